@@ -1,0 +1,1 @@
+"""The outside world: feeds, history files, recordings, journal stores and alerts."""

@@ -1,0 +1,1 @@
+"""ESPN's public soccer API: parsers, and the poller that drives them."""

@@ -1,0 +1,131 @@
+"""The evidence behind the pricing defaults: python benchmarks/defaults.py FOOTBALL_DATA_FOLDER
+
+Each choice is made on seasons up to 2022/23 and judged on 2023/24 and 2024/25. Intervals are 95%.
+"""
+
+import csv
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+from adapters.history import read_results
+from quarterball.devig import DevigMethod, devig
+from quarterball.grid import dixon_coles
+from quarterball.implied import fit_grid, fit_rates, targets
+from quarterball.markets import Market
+from quarterball.ratings import FitSettings, fit_ratings
+
+FOLDER = Path(sys.argv[1])
+EARLY = [f"{year}{year + 1}" for year in range(12, 23)]
+LATE = ["2324", "2425"]
+TOP_FIVE = ["E0", "SP1", "I1", "D1", "F1"]
+
+
+def mean(values, digits=5):
+    return f"{np.mean(values):+.{digits}f} ± {1.96 * np.std(values) / np.sqrt(len(values)):.{digits}f}"
+
+
+def rows(seasons, columns, division="*"):
+    """Each match that has all these numeric columns, with them."""
+    for path in sorted(path for season in seasons for path in (FOLDER / season).glob(f"{division}.csv")):
+        for row in csv.DictReader(path.read_text("utf-8-sig", "replace").splitlines()):
+            try:
+                numbers = [float(row[column]) for column in columns]
+            except (KeyError, TypeError, ValueError):
+                continue
+            if row["FTR"] and min(n for n, c in zip(numbers, columns, strict=True) if c != "AHCh") > 1:
+                yield row, numbers
+
+
+def devig_methods():
+    print("De-vig: log loss of the closing 1X2, less multiplicative's")
+    for book in ("PSC", "B365C"):
+        for label, seasons in (("early", EARLY), ("late", LATE)):
+            books = [("HDA".index(r["FTR"]), p) for r, p in rows(seasons, [book + s for s in "HDA"])]
+            loss = {m: -np.log([devig(p, m)[won] for won, p in books]) for m in DevigMethod}
+            base = loss.pop(DevigMethod.MULTIPLICATIVE)
+            print(f"  {book} {label}, n={len(base)}, multiplicative {base.mean():.5f}")
+            for method, losses in loss.items():
+                print(f"    {method}: {mean(losses - base)}")
+
+
+def carrying():
+    print("Carrying Pinnacle's closing prices to its other markets: error in probability")
+    columns = ["PSCH", "PSCD", "PSCA", "PC>2.5", "PC<2.5", "PCAHH", "PCAHA", "AHCh"]
+    for label, seasons, rhos in (("early", EARLY, (-0.04, -0.06, -0.08, -0.1)), ("late", LATE, (None,))):
+        books = [
+            {
+                "1x2": targets(Market.MATCH_ODDS, None, devig(n[:3])),
+                "total": targets(Market.TOTAL, 2.5, devig(n[3:5])),
+                "handicap": targets(Market.HANDICAP, n[7], devig(n[5:7])),
+            }
+            for _, n in rows(seasons, columns)
+            if (4 * n[7]).is_integer()
+        ]
+        pairs = [(["1x2"], "total"), (["1x2"], "handicap"), (["handicap"], "1x2"), (["handicap", "total"], "1x2")]
+        for rho in rhos:
+            for known, asked in pairs if rho in (None, -0.08) else pairs[:1]:
+                errors = []
+                for book in books:
+                    wanted = [target for market in known for target in book[market]]
+                    rates = fit_rates(wanted) if rho is None else fit_rates(wanted, rho)
+                    grid, _ = fit_grid(dixon_coles(*rates), wanted)
+                    bet, probability = book[asked][1 if asked == "1x2" else 0]
+                    if asked == "handicap" and abs(bet.quarters) <= 2:
+                        continue  # the 1X2 fixes these lines exactly
+                    errors.append(grid.chance(bet).probability - probability)
+                print(
+                    f"  {label}, rho {rho or 'default'}, {'+'.join(known)} to {asked}, n={len(errors)}:"
+                    f" mean {mean(errors, 4)}, two in three within {np.quantile(np.abs(errors), 2 / 3):.4f}"
+                )
+
+
+def forecasts(seasons, settings):
+    """Weekly walk-forward: the ratings' 1X2, Pinnacle's early one, and the result."""
+    found = []
+    for division in TOP_FIVE:
+        history = {s: read_results(FOLDER / s / f"{division}.csv").results for s in EARLY + LATE}
+        results = [match for matches in history.values() for match in matches]
+        for season in seasons:
+            market = {(r["HomeTeam"], r["AwayTeam"]): p for r, p in rows([season], ["PSH", "PSD", "PSA"], division)}
+            fits = {}
+            for match in history[season]:
+                monday = match.day - timedelta(match.day.weekday())
+                if monday not in fits:
+                    fits[monday] = fit_ratings(results, settings, monday)
+                if prices := market.get((match.home, match.away)):
+                    model = dixon_coles(*fits[monday].rates(match.home, match.away)).match_odds()
+                    found.append((model, devig(prices), 1 - np.sign(match.home_goals - match.away_goals)))
+    model, market, won = map(np.array, zip(*found, strict=True))
+    return model[np.arange(len(won)), won], market[np.arange(len(won)), won]
+
+
+def ratings():
+    print("Ratings, top five leagues: log loss")
+    for shrinkage in (1, 3, 6, 10, 20):
+        model, _ = forecasts(EARLY[6:], FitSettings(shrinkage=shrinkage))
+        print(f"  2018/19 to 2022/23, shrinkage {shrinkage}, n={len(model)}: {-np.log(model).mean():.5f}")
+    for label, seasons in (("2018/19 to 2022/23", EARLY[6:]), ("late", LATE)):
+        model, market = forecasts(seasons, FitSettings())
+        print(f"  {label}, n={len(model)}: Pinnacle's early price {-np.log(market).mean():.5f}")
+        for weight in (0.05, 0.1, 0.25, 1):
+            print(f"    ratings at weight {weight}: {mean(np.log(market / (market + weight * (model - market))))}")
+
+
+def newcomers():
+    seen = []
+    for division in TOP_FIVE:
+        before = None
+        for season in EARLY:
+            results = read_results(FOLDER / season / f"{division}.csv").results
+            teams = fit_ratings(results, FitSettings(decay_per_day=0, shrinkage=0)).teams
+            seen += [rating[:2] for name, rating in teams.items() if before and name not in before]
+            before = teams
+    attack, defence = zip(*seen, strict=True)
+    print(f"Promoted sides, early, n={len(seen)}: attack {mean(attack, 2)}, defence {mean(defence, 2)}")
+
+
+for study in (devig_methods, carrying, ratings, newcomers):
+    study()

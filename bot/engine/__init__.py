@@ -1,0 +1,1 @@
+"""The synchronous, deterministic engine: an event goes in, journal entries come out."""

@@ -1,0 +1,1 @@
+"""Replays, their reports, and the fitting of shipped parameters."""

@@ -1,0 +1,115 @@
+"""What feeds tell the engine. docs/events.md describes the format."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from quarterball.markets import SELECTIONS, Basis, Market
+
+MAX_GOALS = 40
+MAX_LINE = 40
+
+Time = Annotated[datetime, Meta(tz=True)]
+Name = Annotated[str, Meta(min_length=1, max_length=200)]
+Clock = Annotated[float, Meta(ge=0, le=10_800)]
+_Goals = Annotated[int, Meta(ge=0, le=MAX_GOALS)]
+_Reds = Annotated[int, Meta(ge=0, le=11)]
+_Percent = Annotated[float, Meta(ge=0, le=100)]
+_Prices = tuple[Annotated[float, Meta(ge=1, le=1e6)] | None, ...]
+
+
+class Phase(StrEnum):
+    SCHEDULED = "scheduled"
+    FIRST_HALF = "first_half"
+    HALF_TIME = "half_time"
+    SECOND_HALF = "second_half"
+    FULL_TIME = "full_time"  # regulation is over, whatever follows
+    POSTPONED = "postponed"
+    ABANDONED = "abandoned"
+
+
+PLAYING = (Phase.FIRST_HALF, Phase.HALF_TIME, Phase.SECOND_HALF)
+CALLED_OFF = (Phase.POSTPONED, Phase.ABANDONED)
+
+
+class Side(StrEnum):
+    HOME = "home"
+    AWAY = "away"
+
+
+class ShotSituation(StrEnum):
+    OPEN_PLAY = "open_play"
+    FAST_BREAK = "fast_break"
+    SET_PIECE = "set_piece"
+    FREE_KICK = "free_kick"
+    PENALTY = "penalty"
+
+
+class ShotOutcome(StrEnum):
+    GOAL = "goal"
+    SAVED = "saved"
+    POST = "post"
+    BLOCKED = "blocked"
+    OFF_TARGET = "off_target"
+
+
+class Event(Struct, frozen=True, tag_field="type", omit_defaults=True):
+    received: Time
+
+
+class FeedEvent(Event, frozen=True):
+    source: Name
+    match: Name
+
+
+class Snapshot(FeedEvent, frozen=True, tag="match"):
+    """A match's whole state. A score of `None` is unknown, never 0-0."""
+
+    competition: Name
+    kickoff: Time
+    home: Name
+    away: Name
+    phase: Phase
+    clock: Clock
+    score: tuple[_Goals, _Goals] | None
+    reds: tuple[_Reds, _Reds]
+    neutral: bool | None = None
+    delayed: bool = False  # the feed says that the start is late, or that play is suspended
+    disputed: str | None = None  # how the source contradicts its own result
+
+
+class Quote(FeedEvent, frozen=True, tag="quote"):
+    book: Name
+    market: Market
+    prices: _Prices | None
+    line: Annotated[float, Meta(ge=-MAX_LINE, le=MAX_LINE, multiple_of=0.25)] | None = None
+    basis: Basis | None = None
+    at: Time | None = None
+    lays: _Prices | None = None
+    sizes: tuple[Annotated[float, Meta(ge=0, le=1e12)] | None, ...] | None = None
+    fee: Annotated[float, Meta(ge=0, le=0.5)] | None = None
+    delay: Annotated[float, Meta(ge=0, le=600)] | None = None
+
+    def __post_init__(self) -> None:
+        count = len(SELECTIONS[self.market])
+        for values in (self.prices, self.lays, self.sizes):
+            if values is not None and len(values) != count:
+                raise ValueError(f"a {self.market} quote has {count} prices, lays and sizes")
+        if self.market != Market.MATCH_ODDS and self.line is None and self.prices is not None:
+            raise ValueError(f"a {self.market} quote needs a line")
+
+
+class Shot(FeedEvent, frozen=True, tag="shot"):
+    """The same `id` again is a revision. The position is `None` where the feed has none."""
+
+    id: Name
+    side: Side
+    clock: Clock
+    x: _Percent | None
+    y: _Percent | None
+    header: bool
+    situation: ShotSituation
+    outcome: ShotOutcome
+    xg: Annotated[float, Meta(ge=0, le=1)] | None = None

@@ -1,0 +1,1 @@
+"""What to bet: fair prices, the guards, and the rules that make an edge."""
