@@ -1,0 +1,109 @@
+"""Events on disk, as JSON Lines, plain or gzipped."""
+
+import gzip
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date, datetime
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from adapters.files import READ_ERRORS, open_binary
+from quarterball.errors import InputError
+from quarterball.events import Event
+from quarterball.journal import ENCODER
+
+MAX_LINE_BYTES = 16 * 2**20
+_SUFFIXES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
+
+E = TypeVar("E", bound=Event)
+
+
+def find_recordings(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and the recordings anywhere under the folders named, each once."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        files = sorted(f for f in path.rglob("*") if f.name.lower().endswith(_SUFFIXES)) if path.is_dir() else [path]
+        if not files:
+            raise InputError(f"{path}: holds no .jsonl or .jsonl.gz file")
+        for file in files:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+class Reader(Generic[E]):
+    """Skips a line that is not an event, and tells `warn` where and why."""
+
+    def __init__(self, decoder: msgspec.json.Decoder[E], warn: Callable[[str], None]) -> None:
+        self._decoder, self._warn = decoder, warn
+
+    def merge(self, files: Sequence[Path]) -> Iterator[E]:
+        """Every file's events by `received`. Only the files that overlap in time are in memory at once."""
+        waiting = sorted(((self._start(file), order) for order, file in enumerate(files)), reverse=True)
+        heap: list[tuple[datetime, int, E, Iterator[E]]] = []
+        while waiting or heap:
+            if waiting and (not heap or waiting[-1][0] <= heap[0][0]):
+                _, order = waiting.pop()
+                events = iter(sorted(self._events(files[order], self._warn), key=lambda event: event.received))
+            else:
+                _, order, event, events = heapq.heappop(heap)
+                yield event
+            if following := next(events, None):
+                heapq.heappush(heap, (following.received, order, following, events))
+
+    def _start(self, file: Path) -> datetime:
+        problems: list[str] = []
+        events = self._events(file, lambda problem: None if problems else problems.append(problem))
+        start = min((event.received for event in events), default=None)
+        if start is None:
+            raise InputError(f"{problems[0]}; the file holds no event" if problems else f"{file}: holds no event")
+        return start
+
+    def _events(self, file: Path, warn: Callable[[str], None]) -> Iterator[E]:
+        number = 0
+        try:
+            with open_binary(file) as lines:
+                while line := lines.readline(MAX_LINE_BYTES):
+                    number += 1
+                    if len(line) == MAX_LINE_BYTES:
+                        raise InputError(f"{file}, line {number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB")
+                    try:
+                        yield self._decoder.decode(line.removeprefix(b"\xef\xbb\xbf"))
+                    except (ValueError, RecursionError) as error:
+                        if line.strip():
+                            warn(f"{file}, line {number}: {error}")
+        except EOFError:
+            warn(f"{file}: cut off after line {number}, as a run that was killed or is still going leaves it")
+        except READ_ERRORS as error:
+            raise InputError(f"{file}, after line {number}: {getattr(error, 'strerror', None) or error}") from None
+
+
+class Recorder:
+    """Writes a run's events to a file a day, flushed so that a killed run loses none."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._file: gzip.GzipFile | None = None
+        self._day = date.min
+
+    def write(self, events: Sequence[Event]) -> None:
+        day = events[0].received.date()
+        if self._file is None or day > self._day:
+            self.close()
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._file = gzip.GzipFile(self.folder / f"{events[0].received:%Y%m%dT%H%M%S.%f}Z.jsonl.gz", "ab", 6)
+            self._day = day
+        try:
+            self._file.write(ENCODER.encode_lines(events))
+            self._file.flush()
+        except OSError:
+            self.close()  # a half-written block spoils all that follows it in the file
+            raise
+
+    def close(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()

@@ -1,0 +1,111 @@
+"""One match's prices and guards: which of its offers have an edge now."""
+
+import math
+from collections.abc import Callable
+
+from bot.engine.settings import EngineSettings
+from quarterball.events import Quote
+from quarterball.grid import Rates
+from quarterball.match import MatchState, Offer, OfferKey
+from quarterball.proposals import Candidate, Reason
+from strategies.edges import find_edges
+from strategies.freshness import check_match, check_offer
+from strategies.market import CROWD
+from strategies.moves import MoveGuard
+from strategies.offers import fee_of, make_offer
+from strategies.view import MatchView, Strategy, rates_at_close, rates_from_play
+
+MAX_OFFERS = 2000  # books times lines in one match
+_CHECK_ORDER = {reason: order for order, reason in enumerate(Reason)}
+
+
+class Desk:
+    def __init__(self, match: str, settings: EngineSettings, journalled_until: float) -> None:
+        self.match = match
+        self.state = MatchState()
+        self.moves = MoveGuard(settings.guards)
+        self.verdicts: dict[OfferKey, Reason | None] = {}
+        self.started = False
+        self.last_event_at = -math.inf
+        self.journalled_until = journalled_until  # events up to here have had their effects already
+        self._settings = settings
+        self._guessed_rates_at = -math.inf
+
+    def view(self, now: float, since: float = -math.inf) -> MatchView:
+        return MatchView(self.state, now, self._settings.strategy, self._settings.guards, since)
+
+    def block(self, now: float) -> Reason | None:
+        """Why nothing at all may be bet on this match now."""
+        reason = check_match(self.state, now, self._settings.guards)
+        return reason or (Reason.UNEXPLAINED_MOVE if self.started and self.moves.blocks(now) else None)
+
+    def reason(self, now: float) -> Reason:
+        """The present reason for no signal: that of the offer that came nearest to one."""
+        if block := self.block(now):
+            return block
+        reasons = [
+            self.refuse(offer, now) or self.verdicts.get(key, Reason.NO_EDGE) or Reason.ALREADY_HELD
+            for key, offer in self.state.offers.items()
+        ]
+        return max(reasons, key=_CHECK_ORDER.__getitem__, default=Reason.NO_QUOTE)
+
+    def closing_offers(self, max_age_s: float) -> list[Offer]:
+        """The last readable pre-match offers, no older than this at the scheduled kick-off."""
+        return [offer for offer in self.state.closing.values() if self.state.kickoff - offer.time <= max_age_s]
+
+    def start(self, journalled: Rates | None) -> Rates | None:
+        """Play begins. Returns the rates that the pre-match prices give, where there were any."""
+        fresh = self.closing_offers(self._settings.guards.stale_pre_match_s)
+        offers = fresh or self.closing_offers(math.inf)
+        closing = rates_at_close(offers) if offers else None
+        self.state.kickoff_rates = closing or journalled or self.state.forecast
+        self.moves.start(fresh)
+        self.started = True
+        return closing
+
+    def note_incident(self, now: float) -> None:
+        if now - self._guessed_rates_at < self._settings.guards.max_lag_s:
+            self.state.kickoff_rates = None  # the price they came from may have known of this already
+        self.moves.explain(self.state, now)
+
+    def take_quote(self, quote: Quote, now: float) -> list[Offer]:
+        """Returns the offers to judge: this one, and those whose fair price it may have moved."""
+        settings, state = self._settings, self.state
+        offer = make_offer(quote, settings.book(quote.book), state, settings.strategy.devig, settings.guards)
+        if len(state.offers) >= MAX_OFFERS and offer.key not in state.offers:
+            raise ValueError(f"more than {MAX_OFFERS} books and lines quoted on one match")
+        if not state.put(offer):
+            return []
+        if not offer.reading or check_offer(offer, state, now, settings.guards):
+            return [offer]
+        if self.started and state.in_play(now):
+            if state.kickoff_rates is None:
+                state.kickoff_rates, self._guessed_rates_at = rates_from_play(offer), now
+            self.moves.observe(offer, state.kickoff_rates, now)
+        if not offer.is_reference and len(state.repriced_at) <= CROWD:
+            return [offer]
+        return [offer, *(other for other in self.standing(now) if other.key.book != offer.key.book)]
+
+    def standing(self, now: float) -> list[Offer]:
+        return [offer for offer in self.state.offers.values() if not self.refuse(offer, now)]
+
+    def refuse(self, offer: Offer, now: float) -> Reason | None:
+        bet_at = self._settings.bet_at
+        if bet_at is not None and offer.key.book not in bet_at:
+            return Reason.NOT_BET_AT
+        return offer.fault or check_offer(offer, self.state, now, self._settings.guards)
+
+    def judge(
+        self, offer: Offer, strategy: Strategy, now: float, on_error: Callable[[Exception], None]
+    ) -> list[Candidate] | Reason:
+        if reason := self.block(now) or self.refuse(offer, now):
+            return reason
+        if not (fee := fee_of(offer)):
+            return Reason.UNKNOWN_FEE
+        view = self.view(now)
+        try:
+            proposals = strategy.propose(view, offer)
+            return proposals if isinstance(proposals, Reason) else find_edges(proposals, offer, fee, view)
+        except Exception as error:  # a user's code: an error means no bet
+            on_error(error)
+            return Reason.STRATEGY_ERROR

@@ -1,0 +1,176 @@
+"""The journal's entries, and what a store must do. docs/journal.md describes the format."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from enum import StrEnum
+from typing import Protocol
+
+import msgspec
+from msgspec import Struct
+
+from quarterball.errors import QuarterballError
+from quarterball.events import Time
+from quarterball.grid import Rates
+from quarterball.markets import SELECTIONS, Basis, Market, Payoff, Score, Selection, describe, payoffs
+from quarterball.proposals import Reason
+
+JOURNAL_VERSION = 1
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    MISSED = "missed"
+    WON = "won"
+    HALF_WON = "half_won"
+    PUSHED = "pushed"
+    HALF_LOST = "half_lost"
+    LOST = "lost"
+    VOID = "void"
+
+
+class ClvAgainst(StrEnum):
+    MARKET = "market"
+    OWN_BOOK = "own_book"
+    RESULT = "result"
+
+
+class _Entry(Struct, frozen=True, tag_field="type", tag=str.lower):
+    time: Time
+
+
+class MatchEntry(_Entry, frozen=True):
+    match: str
+
+
+class BetEntry(MatchEntry, frozen=True):
+    id: str  # the signal's
+
+
+class Signal(BetEntry, frozen=True):
+    competition: str
+    kickoff: Time
+    home: str
+    away: str
+    in_play: bool
+    clock: float
+    score: Score
+    strategy: str
+    book: str
+    market: Market
+    line: float | None
+    basis: Basis | None
+    selection: Selection
+    price: float
+    net_price: float  # after fees
+    fair_price: float
+    min_price: float
+    edge: float
+    stake: Decimal
+    fill_from: Time
+    expires: Time
+
+    @property
+    def payoff(self) -> Payoff:
+        bets = payoffs(self.market, self.line, self.basis, self.score)
+        return bets[SELECTIONS[self.market].index(self.selection)]
+
+    @property
+    def slip(self) -> str:
+        return describe(self.market, self.selection, self.line, self.basis)
+
+
+class Fill(BetEntry, frozen=True):
+    price: float
+    net_price: float
+    stake: Decimal
+
+
+class Miss(BetEntry, frozen=True):
+    reason: str
+
+
+class Clv(BetEntry, frozen=True):
+    clv: float | None
+    fair_price: float | None = None
+    against: ClvAgainst | None = None
+    reason: str | None = None  # why there is no value
+
+
+class Settlement(BetEntry, frozen=True):
+    """A later one for the same bet corrects it: `profit` is the whole, `change` the difference."""
+
+    status: Status
+    profit: Decimal
+    change: Decimal
+    reason: str | None = None  # why it is void
+
+
+class Kickoff(MatchEntry, frozen=True):
+    """The rates that in-play pricing starts from, kept for a restart."""
+
+    rates: Rates
+
+
+class Result(MatchEntry, frozen=True):
+    competition: str
+    kickoff: Time
+    home: str
+    away: str
+    neutral: bool
+    score: Score
+
+
+class Stop(_Entry, frozen=True):
+    reason: Reason
+    until: Time | None  # None: until `resume`
+    loss: Decimal
+
+
+class Resume(_Entry, frozen=True):
+    pass
+
+
+Entry = Signal | Fill | Miss | Clv | Settlement | Kickoff | Result | Stop | Resume
+
+ENCODER = msgspec.json.Encoder(decimal_format="number")
+_DECODER: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
+
+
+class StoreError(QuarterballError):
+    """The journal cannot be used as it stands."""
+
+
+class StoreDownError(StoreError):
+    """The store cannot be reached for now. An append that raises this may still have been made."""
+
+
+class ConflictError(StoreError):
+    """The journal is not at the expected position, so nothing was appended."""
+
+
+def entry_type(entry: Entry) -> str:
+    return str(entry.__struct_config__.tag)
+
+
+def decode_entry(data: bytes, version: int, place: str) -> Entry:
+    if version > JOURNAL_VERSION:
+        raise StoreError(f"{place} is in format {version}, from a newer Quarterball; upgrade to read it")
+    try:
+        return _DECODER.decode(data)
+    except ValueError as error:
+        raise StoreError(f"{place} is damaged: {error}") from None
+
+
+class Store(Protocol):
+    """An append-only list of entries. A position is the number of entries before it."""
+
+    name: str  # safe to show: it holds no password
+
+    async def position(self) -> int: ...
+
+    async def read(self, after: int = 0) -> list[Entry]: ...
+
+    async def append(self, entries: Sequence[Entry], expected: int) -> None:
+        """Add all of the entries or none, and only at the expected position."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,139 @@
+"""What is known of one match. Times are seconds since the epoch."""
+
+import math
+from typing import NamedTuple
+
+from quarterball.books import Book, Role
+from quarterball.events import PLAYING, Phase, Quote, Snapshot
+from quarterball.grid import Rates
+from quarterball.inplay import HALF_S, KICKOFF, Situation
+from quarterball.markets import Basis, Market, Payoff
+from quarterball.proposals import Reason
+
+_CLOCK_STEP_S = 10  # quotes within a step share one grid
+_PROGRESS = {phase: order for order, phase in enumerate((Phase.SCHEDULED, *PLAYING, Phase.FULL_TIME))}
+
+
+class OfferKey(NamedTuple):
+    book: str
+    market: Market
+    line: float | None
+    basis: Basis | None
+
+
+class Reading(NamedTuple):
+    """A quote's probabilities, and how far from each a wide or one-sided book lets the truth lie."""
+
+    probabilities: tuple[float, ...]
+    slack: tuple[float, ...]
+
+
+class Offer(NamedTuple):
+    """One book's quote in one market, with the match as it stood then."""
+
+    key: OfferKey
+    quote: Quote
+    book: Book
+    time: float  # the source's own, where it gives one
+    situation: Situation
+    payoffs: tuple[Payoff, ...]
+    reading: Reading | None  # None where the prices say nothing sound
+    fault: Reason | None  # why it cannot be bet at, however fresh
+
+    @property
+    def is_reference(self) -> bool:
+        return self.book.role == Role.REFERENCE
+
+
+class MatchState:
+    def __init__(self) -> None:
+        self.snapshot: Snapshot | None = None
+        self.kickoff = math.inf
+        self.heard_at = -math.inf
+        self.clock_moved_at = -math.inf
+        self.half_began_at = -math.inf
+        self.incident_at = -math.inf  # when the feed showed the latest goal, red card or reversal
+        self.offers: dict[OfferKey, Offer] = {}
+        self.closing: dict[OfferKey, Offer] = {}  # the last readable ones before kick-off
+        self.repriced_at: dict[str, float] = {}  # when each book last changed any price
+        self.old_prices: dict[OfferKey, set[tuple[float | None, ...] | None]] = {}  # from before the incident
+        self.forecast: Rates | None = None  # from the ratings
+        self.kickoff_rates: Rates | None = None
+        self._standing = KICKOFF
+
+    def in_play(self, now: float) -> bool:
+        """Play is taken to start on time, because the score feed reports the start late."""
+        if self.snapshot is None:
+            return False
+        if self.snapshot.phase == Phase.SCHEDULED:
+            return now >= self.kickoff and not self.snapshot.delayed
+        return self.snapshot.phase in PLAYING
+
+    def situation(self, time: float) -> Situation:
+        """The last known score and cards, with the feed's whole-minute clock run on to `time`."""
+        if self.snapshot is None or self.snapshot.phase not in (Phase.FIRST_HALF, Phase.SECOND_HALF):
+            return self._standing
+        score, reds, half, clock_s = self._standing
+        clock_s += min(time - self.clock_moved_at, 180)
+        return Situation(score, reds, half, max(clock_s - clock_s % _CLOCK_STEP_S, (half - 1) * HALF_S))
+
+    def is_outdated(self, snapshot: Snapshot) -> bool:
+        """Caches serve old pages, which must not read as a goal taken back."""
+        known = self.snapshot
+        if known is None:
+            return False
+        if snapshot.received < known.received:
+            return True
+        if known.phase not in _PROGRESS or snapshot.phase not in _PROGRESS:
+            return False
+        if snapshot.phase != known.phase:
+            restaged = snapshot.kickoff > known.kickoff or (snapshot.delayed and known.score == (0, 0))
+            return _PROGRESS[snapshot.phase] < _PROGRESS[known.phase] and not restaged
+        has_news = sum(snapshot.score or ()) + sum(snapshot.reds) > sum(known.score or ()) + sum(known.reds)
+        running = snapshot.phase in (Phase.FIRST_HALF, Phase.SECOND_HALF)
+        return running and snapshot.clock < known.clock and not has_news
+
+    def update(self, snapshot: Snapshot, now: float) -> bool:
+        """Take a snapshot as the whole truth. Returns whether the score or the cards changed."""
+        known, before = self.snapshot, self._standing
+        self.snapshot, self.kickoff = snapshot, snapshot.kickoff.timestamp()
+        self.heard_at = snapshot.received.timestamp()
+        if known is None:  # only now is it clear which of the quotes so far came before kick-off
+            self.closing = {key: offer for key, offer in self.closing.items() if offer.time < self.kickoff}
+        if snapshot.phase == Phase.SCHEDULED:
+            self.half_began_at = self.clock_moved_at = self.kickoff
+            self._standing = KICKOFF
+            return False
+        if known is None or known.phase != snapshot.phase:
+            self.half_began_at = self.clock_moved_at = self.heard_at
+        elif known.clock != snapshot.clock and snapshot.phase != Phase.HALF_TIME:
+            self.clock_moved_at = self.heard_at
+        self._standing = Situation(
+            before.score if snapshot.score is None else snapshot.score,
+            snapshot.reds,
+            1 if snapshot.phase == Phase.FIRST_HALF else 2,
+            HALF_S if snapshot.phase == Phase.HALF_TIME else snapshot.clock,
+        )
+        if self._standing[:2] == before[:2]:
+            return False
+        self.incident_at = now
+        return True
+
+    def put(self, offer: Offer) -> bool:
+        """Store an offer, unless a later one is already known."""
+        key = offer.key
+        known = self.offers.get(key)
+        if known and offer.time < known.time:
+            return False
+        if not known or known.quote.prices != offer.quote.prices:
+            self.repriced_at[key.book] = offer.time
+        if offer.quote.prices is None:
+            # A suspension need not repeat the line or the basis to cover them.
+            for other in self.offers:
+                if other[:2] == key[:2] and key.line in (None, other.line) and key.basis in (None, other.basis):
+                    self.offers[other] = offer._replace(key=other)
+        self.offers[key] = offer
+        waiting = self.snapshot is None or self.snapshot.phase == Phase.SCHEDULED
+        if offer.reading and waiting and not self.in_play(offer.quote.received.timestamp()):
+            self.closing[key] = offer
+        return True

@@ -1,0 +1,142 @@
+"""The ledger: a fold over the journal. Applying an entry twice changes nothing."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Self
+
+from msgspec import Struct, structs
+
+from quarterball.events import Time
+from quarterball.grid import Rates
+from quarterball.journal import (
+    Clv,
+    Entry,
+    Fill,
+    Kickoff,
+    Miss,
+    Result,
+    Resume,
+    Settlement,
+    Signal,
+    Status,
+    Stop,
+)
+from quarterball.markets import Score
+from quarterball.proposals import Reason
+from risk.money import ZERO
+
+_LONGEST_DAY = timedelta(hours=26)
+_CORRECTABLE = timedelta(days=7)
+
+
+class Bet(Struct, omit_defaults=True):
+    signal: Signal
+    fill: Fill | None = None
+    miss: Miss | None = None
+    clv: Clv | None = None
+    settlement: Settlement | None = None
+
+    @property
+    def status(self) -> Status:
+        return self.settlement.status if self.settlement else Status.MISSED if self.miss else Status.OPEN
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.settlement or self.miss)
+
+    @property
+    def stake(self) -> Decimal:
+        return (self.fill or self.signal).stake
+
+    @property
+    def price(self) -> float:
+        return (self.fill or self.signal).price
+
+    @property
+    def net_price(self) -> float:
+        return (self.fill or self.signal).net_price
+
+
+class MatchRecord(Struct, omit_defaults=True):
+    last_entry: Time
+    bets: dict[str, Bet] = {}
+    kickoff_rates: Rates | None = None
+    result: Score | None = None
+
+
+class Ledger(Struct):
+    profit: Decimal = ZERO
+    peak_profit: Decimal = ZERO
+    recent_changes: list[tuple[Time, Decimal]] = []  # enough to sum any time zone's day
+    stops: dict[Reason, Stop] = {}
+    matches: dict[str, MatchRecord] = {}
+    open_matches: dict[str, Signal] = {}  # each with its first signal, which names the fixture
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> Self:
+        ledger = cls()
+        for entry in entries:
+            ledger.apply(entry)
+        return ledger
+
+    def bets(self, match: str) -> list[Bet]:
+        record = self.matches.get(match)
+        return list(record.bets.values()) if record else []
+
+    def open_bets(self, match: str) -> list[Bet]:
+        return [bet for bet in self.bets(match) if bet.is_open] if match in self.open_matches else []
+
+    def stopped(self, now: datetime) -> Reason | None:
+        return next((reason for reason, stop in self.stops.items() if not stop.until or now < stop.until), None)
+
+    def recent(self, now: datetime) -> Self:
+        """Without the matches that are long settled, so that its size does not grow with the journal."""
+        kept = {
+            match: record
+            for match, record in self.matches.items()
+            if match in self.open_matches or now - record.last_entry < _CORRECTABLE
+        }
+        return structs.replace(self, matches=kept)
+
+    def apply(self, entry: Entry) -> None:
+        if isinstance(entry, Stop):
+            self.stops[entry.reason] = entry
+            return
+        if isinstance(entry, Resume):
+            if self.stops.pop(Reason.DRAWDOWN_STOP, None):
+                self.peak_profit = self.profit
+            return
+        record = self.matches.setdefault(entry.match, MatchRecord(entry.time))
+        record.last_entry = max(record.last_entry, entry.time)
+        if isinstance(entry, Kickoff):
+            record.kickoff_rates = entry.rates
+        elif isinstance(entry, Result):
+            record.result = entry.score
+        elif isinstance(entry, Signal):
+            record.bets.setdefault(entry.id, Bet(entry))
+        elif bet := record.bets.get(entry.id):
+            self._advance(bet, entry)
+        if first_open := next((bet for bet in record.bets.values() if bet.is_open), None):
+            self.open_matches[entry.match] = first_open.signal
+        else:
+            self.open_matches.pop(entry.match, None)
+
+    def _advance(self, bet: Bet, entry: Fill | Miss | Clv | Settlement) -> None:
+        match entry:
+            case Fill() if not (bet.fill or bet.miss):
+                bet.fill = entry
+            case Miss() if not (bet.fill or bet.miss):
+                bet.miss = entry
+            case Clv() if not bet.clv:
+                bet.clv = entry
+            case Settlement() if bet.fill:
+                change = entry.profit - (bet.settlement.profit if bet.settlement else ZERO)
+                bet.settlement = entry
+                # A match's bets settle together, so a peak between two of them never existed.
+                if self.recent_changes and self.recent_changes[-1][0] != entry.time:
+                    self.peak_profit = max(self.peak_profit, self.profit)
+                self.profit += change
+                self.recent_changes.append((entry.time, change))
+                while entry.time - self.recent_changes[0][0] > _LONGEST_DAY:
+                    del self.recent_changes[0]

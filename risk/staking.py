@@ -1,0 +1,86 @@
+"""From a candidate to a stake, or to the reason there is none."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from decimal import Decimal
+from typing import Protocol
+
+import numpy as np
+
+from quarterball.proposals import Candidate, Reason
+from risk.exposure import losses_by_score, room_for, worst_loss
+from risk.kelly import kelly_stake, unit_returns
+from risk.ledger import Bet, Ledger
+from risk.money import exact, round_down, round_off
+from risk.settings import RiskSettings
+
+_MIN_TOP_UP = 0.25  # of the stake held: less is the bankroll or the price drifting, not news
+
+
+class Staker(Protocol):
+    def stake(self, candidate: Candidate, match: str, ledger: Ledger, now: datetime) -> Decimal | Reason: ...
+
+
+def bankroll(settings: RiskSettings, ledger: Ledger) -> Decimal:
+    return round_off(exact(settings.bankroll)) + ledger.profit
+
+
+def size_left(candidate: Candidate, bets: Iterable[Bet]) -> float:
+    """What is on offer at this price, less what our own bets have taken of it."""
+    if candidate.size is None:
+        return float("inf")
+    taken = sum(
+        bet.stake
+        for bet in bets
+        if not bet.miss
+        and (bet.signal.book, bet.signal.selection, bet.signal.payoff, bet.price)
+        == (candidate.book, candidate.selection, candidate.payoff, candidate.price)
+    )
+    return candidate.size - float(taken)
+
+
+class KellyStaker:
+    def __init__(self, settings: RiskSettings) -> None:
+        self._settings = settings
+
+    def stake(self, candidate: Candidate, match: str, ledger: Ledger, now: datetime) -> Decimal | Reason:
+        if stop := ledger.stopped(now):
+            return stop
+        settings, grid = self._settings, candidate.grid
+        funds = max(float(bankroll(settings, ledger)), 0.0)
+        held = ledger.open_bets(match)
+        alike = float(sum(bet.stake for bet in held if bet.signal.payoff == candidate.payoff))
+
+        # Full Kelly on a fraction of the bankroll is fractional Kelly, and lets held bets count in full.
+        wealth = np.full(grid.flat.shape, settings.kelly_fraction * funds)
+        for bet in held:
+            wealth += float(bet.stake) * unit_returns(bet.signal.payoff, bet.net_price, grid.score)
+        kelly = kelly_stake(grid.flat, unit_returns(candidate.payoff, candidate.net_price, grid.score), wealth)
+        stake = min(round(kelly, 6), settings.max_stake * funds - alike)
+        if stake < max(settings.min_stake, _MIN_TOP_UP * alike):
+            return Reason.ALREADY_HELD if held else Reason.STAKE_TOO_SMALL
+
+        losses = losses_by_score(held)
+        elsewhere = sum(worst_loss(ledger.open_bets(other)) for other in ledger.open_matches if other != match)
+        # A bet that does not add to this match's worst loss does not add to the total either.
+        open_limit = max(settings.max_open_loss * funds - elsewhere, float(losses.max()))
+        for reason, room in (
+            (Reason.MATCH_LIMIT, room_for(candidate.payoff, losses, settings.max_match_loss * funds)),
+            (Reason.OPEN_LIMIT, room_for(candidate.payoff, losses, open_limit)),
+            (Reason.NO_SIZE, size_left(candidate, ledger.bets(match))),
+        ):
+            if room < settings.min_stake:
+                return reason
+            stake = min(stake, room)
+        return round_down(stake)
+
+
+class FlatStaker:
+    """One stake on every qualifying bet, with no limits or stops, for comparing strategies."""
+
+    STAKE = 10.0
+
+    def stake(self, candidate: Candidate, match: str, ledger: Ledger, now: datetime) -> Decimal | Reason:
+        if any(bet.signal.payoff == candidate.payoff for bet in ledger.open_bets(match)):
+            return Reason.ALREADY_HELD
+        return round_down(min(self.STAKE, size_left(candidate, ledger.bets(match)))) or Reason.NO_SIZE

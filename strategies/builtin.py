@@ -1,0 +1,35 @@
+"""The two strategies that ship."""
+
+import math
+
+from quarterball.markets import SELECTIONS
+from quarterball.match import Offer
+from quarterball.proposals import Proposal, Reason
+from strategies.view import MatchView, Strategy
+
+
+class Value:
+    """Backs a price that beats the other, sharper books."""
+
+    def propose(self, match: MatchView, offer: Offer) -> list[Proposal] | Reason:
+        market = match.market(without=offer.key.book)
+        if market is None:
+            return Reason.NO_REFERENCE
+        doubts = [market.doubt(bet) for bet in offer.payoffs]
+        if math.inf in doubts:
+            return Reason.NO_REFERENCE
+        grid = match.fair(market)
+        return [Proposal(side, grid, doubt) for side, doubt in zip(SELECTIONS[offer.key.market], doubts, strict=True)]
+
+
+class Model:
+    """Takes the model at its word. It loses to a bookmaker, and is here to be compared with."""
+
+    def propose(self, match: MatchView, offer: Offer) -> list[Proposal] | Reason:
+        grid = match.model()
+        if grid is None:
+            return Reason.NO_MODEL
+        return [Proposal(selection, grid) for selection in SELECTIONS[offer.key.market]]
+
+
+BUILT_IN: dict[str, type[Strategy]] = {"value": Value, "model": Model}

@@ -1,0 +1,46 @@
+"""The rules on edge and price that every strategy's proposals pass."""
+
+import math
+from collections.abc import Iterable
+
+from quarterball.books import Fee
+from quarterball.implied import Target, fit_grid
+from quarterball.markets import SELECTIONS
+from quarterball.match import Offer
+from quarterball.proposals import Candidate, Proposal, Reason
+from strategies.view import MatchView
+
+
+def find_edges(proposals: Iterable[Proposal], offer: Offer, fee: Fee, match: MatchView) -> list[Candidate] | Reason:
+    """The proposals worth a stake, best first."""
+    settings, quote = match.settings, offer.quote
+    min_edge = settings.min_edge_in_play if match.in_play else settings.min_edge
+    found, refusal = [], Reason.NO_EDGE
+    for selection, grid, doubt in proposals:
+        if grid.score != match.situation.score or not doubt >= 0:
+            raise ValueError("a proposal needs a grid at the present score, and a doubt of zero or more")
+        place = SELECTIONS[quote.market].index(selection)
+        bet, price = offer.payoffs[place], quote.prices and quote.prices[place]
+        assert price
+        chance = grid.chance(bet)
+        edge = chance.edge(fee.net(price))
+        if not edge >= min_edge:
+            continue
+        if price >= settings.max_price:
+            refusal = Reason.PRICE_TOO_LONG
+            continue
+        if edge > settings.max_edge:
+            return Reason.IMPLAUSIBLE_EDGE  # a data fault taints the whole quote
+        if doubt:
+            grid, _ = fit_grid(grid, [Target(bet, max(chance.probability - doubt, 1e-3))])
+            chance = grid.chance(bet)
+            edge = chance.edge(fee.net(price))
+            if not edge >= min_edge:
+                refusal = Reason.EDGE_IN_DOUBT
+                continue
+        min_price = min(math.ceil(100 * fee.quoted(chance.price_for(min_edge))) / 100, price)
+        size = quote.sizes[place] if quote.sizes else None
+        found.append(
+            Candidate(offer.key.book, selection, bet, grid, price, fee, chance.price_for(), edge, min_price, size)
+        )
+    return sorted(found, key=lambda candidate: -candidate.edge) or refusal

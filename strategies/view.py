@@ -1,0 +1,121 @@
+"""The strategy interface, and the read-only view of a match that a strategy is given."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from quarterball.events import Snapshot
+from quarterball.grid import MAX_RATE, Rates, ScoreGrid, dixon_coles
+from quarterball.implied import MIN_RATE, TYPICAL_RATE, Target, fit_rates
+from quarterball.inplay import KICKOFF, in_play_grid, rate_shares
+from quarterball.markets import Market
+from quarterball.match import MatchState, Offer
+from quarterball.proposals import Proposal, Reason
+from strategies.freshness import check_offer
+from strategies.market import MarketView, current, references, view_of
+from strategies.settings import GuardSettings, StrategySettings
+
+TYPICAL_MATCH = Rates(TYPICAL_RATE, TYPICAL_RATE)
+_DOUBT_PER_QUIET_S = 0.005 / 60
+
+
+class MatchView:
+    """One match at one moment, from the quotes made `since` a time."""
+
+    def __init__(self, state: MatchState, now: float, settings: StrategySettings, guards: GuardSettings, since: float) -> None:
+        self._state, self._guards, self._since = state, guards, since
+        self.now, self.settings = now, settings
+        self.in_play = state.in_play(now)
+        self.situation = state.situation(now)
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        return self._state.snapshot
+
+    @property
+    def forecast(self) -> Rates | None:
+        """The ratings' goal rates, where both teams are rated."""
+        return self._state.forecast
+
+    def model(self) -> ScoreGrid | None:
+        """The ratings before kick-off, or the market for unrated teams; in play, the goal process."""
+        if self.in_play:
+            rates = self._state.kickoff_rates
+            return in_play_grid(rates, self.situation) if rates else None
+        if self.forecast:
+            return dixon_coles(*self.forecast)
+        offers = _best_informed(self._usable())
+        return view_of(offers, None, KICKOFF).grid if offers else None
+
+    def market(self, without: str | None = None, *, carried: bool = True) -> MarketView | None:
+        """The references' view, leaving out one book. In play a quiet reference is carried for a while."""
+        if offers := references([offer for offer in self._usable() if offer.key.book != without]):
+            return self._view(offers)
+        if not (carried and self.in_play):
+            return None
+        offers = references([o for o in self._usable(self._guards.carry_s) if o.key.book != without])
+        if not offers or not (view := self._view(offers)):
+            return None
+        oldest = min(offer.time for offer in offers)
+        # A reference that suspends may have seen a goal, which is not the same as going quiet.
+        if any(o.is_reference and not o.reading and o.time >= oldest for o in self._state.offers.values()):
+            return None
+        return view._replace(general_doubt=view.general_doubt + _DOUBT_PER_QUIET_S * (self.now - oldest))
+
+    def book(self, name: str) -> MarketView | None:
+        """One book's own view."""
+        offers = current([offer for offer in self._usable() if offer.key.book == name])
+        return self._view(offers) if offers else None
+
+    def fair(self, market: MarketView) -> ScoreGrid:
+        """The market's view blended with the model."""
+        weight = self.settings.model_weight_in_play if self.in_play else self.settings.model_weight
+        model = self.model() if weight and (self.in_play or self.forecast) else None
+        return market.grid.blend(model, weight) if model else market.grid
+
+    def _usable(self, max_age_s: float | None = None) -> list[Offer]:
+        return [
+            offer
+            for offer in self._state.offers.values()
+            if offer.reading and offer.time >= self._since and not check_offer(offer, self._state, self.now, self._guards, max_age_s)
+        ]
+
+    def _view(self, offers: Sequence[Offer]) -> MarketView | None:
+        if not self.in_play:
+            return view_of(offers, None, KICKOFF)
+        rates = self._state.kickoff_rates
+        return view_of(offers, rates, self.situation) if rates else None
+
+
+class Strategy(Protocol):
+    def propose(self, match: MatchView, offer: Offer) -> Iterable[Proposal] | Reason:
+        """Price the selections worth a look in a sound, fresh offer, or say why there are none.
+
+        The guards on edge and price come after, and the stake after them.
+        """
+
+
+def _best_informed(offers: Sequence[Offer]) -> list[Offer]:
+    """The references, with other books for the total if they give none; failing them, every book."""
+    chosen = references(offers)
+    if not chosen:
+        return current(offers)
+    covered = {offer.key.market == Market.TOTAL for offer in chosen}
+    return chosen + current([offer for offer in offers if (offer.key.market == Market.TOTAL) not in covered])
+
+
+def rates_at_close(offers: Sequence[Offer]) -> Rates:
+    return fit_rates(
+        [
+            Target(*pair)
+            for offer in _best_informed(offers)
+            if offer.reading
+            for pair in zip(offer.payoffs, offer.reading.probabilities, strict=True)
+        ]
+    )
+
+
+def rates_from_play(offer: Offer) -> Rates:
+    """Kick-off rates worked back from an in-play offer, for a match joined late."""
+    to_come = view_of([offer], TYPICAL_MATCH, offer.situation).grid.goals_to_come()
+    home, away = (goals / share for goals, share in zip(to_come, rate_shares(offer.situation), strict=True))
+    return Rates(min(max(home, MIN_RATE), MAX_RATE), min(max(away, MIN_RATE), MAX_RATE))
