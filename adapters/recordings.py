@@ -20,13 +20,17 @@ _SUFFIXES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
 E = TypeVar("E", bound=Event)
 
 
+def is_recording(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES)
+
+
 def find_recordings(paths: Iterable[Path]) -> list[Path]:
     """The files named, and the recordings anywhere under the folders named, each once."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        files = sorted(f for f in path.rglob("*") if f.name.lower().endswith(_SUFFIXES)) if path.is_dir() else [path]
+        files = sorted(filter(is_recording, path.rglob("*"))) if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path}: holds no .jsonl or .jsonl.gz file")
         for file in files:
@@ -47,7 +51,9 @@ class Reader(Generic[E]):
         while waiting or heap:
             if waiting and (not heap or waiting[-1][0] <= heap[0][0]):
                 _, order = waiting.pop()
-                events = iter(sorted(self._events(files[order], self._warn), key=lambda event: event.received))
+                events = iter(
+                    sorted(self._events(files[order], self._warn), key=lambda event: event.received)
+                )
             else:
                 _, order, event, events = heapq.heappop(heap)
                 yield event
@@ -59,7 +65,9 @@ class Reader(Generic[E]):
         events = self._events(file, lambda problem: None if problems else problems.append(problem))
         start = min((event.received for event in events), default=None)
         if start is None:
-            raise InputError(f"{problems[0]}; the file holds no event" if problems else f"{file}: holds no event")
+            raise InputError(
+                f"{problems[0]}; the file holds no event" if problems else f"{file}: holds no event"
+            )
         return start
 
     def _events(self, file: Path, warn: Callable[[str], None]) -> Iterator[E]:
@@ -69,7 +77,9 @@ class Reader(Generic[E]):
                 while line := lines.readline(MAX_LINE_BYTES):
                     number += 1
                     if len(line) == MAX_LINE_BYTES:
-                        raise InputError(f"{file}, line {number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB")
+                        raise InputError(
+                            f"{file}, line {number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB"
+                        )
                     try:
                         yield self._decoder.decode(line.removeprefix(b"\xef\xbb\xbf"))
                     except (ValueError, RecursionError) as error:
@@ -78,7 +88,9 @@ class Reader(Generic[E]):
         except EOFError:
             warn(f"{file}: cut off after line {number}, as a run that was killed or is still going leaves it")
         except READ_ERRORS as error:
-            raise InputError(f"{file}, after line {number}: {getattr(error, 'strerror', None) or error}") from None
+            raise InputError(
+                f"{file}, after line {number}: {getattr(error, 'strerror', None) or error}"
+            ) from None
 
 
 class Recorder:
@@ -94,7 +106,9 @@ class Recorder:
         if self._file is None or day > self._day:
             self.close()
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._file = gzip.GzipFile(self.folder / f"{events[0].received:%Y%m%dT%H%M%S.%f}Z.jsonl.gz", "ab", 6)
+            self._file = gzip.GzipFile(
+                self.folder / f"{events[0].received:%Y%m%dT%H%M%S.%f}Z.jsonl.gz", "ab", 6
+            )
             self._day = day
         try:
             self._file.write(ENCODER.encode_lines(events))

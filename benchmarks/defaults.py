@@ -12,7 +12,7 @@ import numpy as np
 
 from adapters.history import read_results
 from quarterball.devig import DevigMethod, devig
-from quarterball.grid import dixon_coles
+from quarterball.grid import DEFAULT_RHO, dixon_coles
 from quarterball.implied import fit_grid, fit_rates, targets
 from quarterball.markets import Market
 from quarterball.ratings import FitSettings, fit_ratings
@@ -54,7 +54,7 @@ def devig_methods():
 def carrying():
     print("Carrying Pinnacle's closing prices to its other markets: error in probability")
     columns = ["PSCH", "PSCD", "PSCA", "PC>2.5", "PC<2.5", "PCAHH", "PCAHA", "AHCh"]
-    for label, seasons, rhos in (("early", EARLY, (-0.04, -0.06, -0.08, -0.1)), ("late", LATE, (None,))):
+    for label, seasons in (("early", EARLY), ("late", LATE)):
         books = [
             {
                 "1x2": targets(Market.MATCH_ODDS, None, devig(n[:3])),
@@ -64,22 +64,28 @@ def carrying():
             for _, n in rows(seasons, columns)
             if (4 * n[7]).is_integer()
         ]
-        pairs = [(["1x2"], "total"), (["1x2"], "handicap"), (["handicap"], "1x2"), (["handicap", "total"], "1x2")]
-        for rho in rhos:
-            for known, asked in pairs if rho in (None, -0.08) else pairs[:1]:
-                errors = []
-                for book in books:
-                    wanted = [target for market in known for target in book[market]]
-                    rates = fit_rates(wanted) if rho is None else fit_rates(wanted, rho)
-                    grid, _ = fit_grid(dixon_coles(*rates), wanted)
-                    bet, probability = book[asked][1 if asked == "1x2" else 0]
-                    if asked == "handicap" and abs(bet.quarters) <= 2:
-                        continue  # the 1X2 fixes these lines exactly
-                    errors.append(grid.chance(bet).probability - probability)
-                print(
-                    f"  {label}, rho {rho or 'default'}, {'+'.join(known)} to {asked}, n={len(errors)}:"
-                    f" mean {mean(errors, 4)}, two in three within {np.quantile(np.abs(errors), 2 / 3):.4f}"
-                )
+        print(f" {label}")
+        for rho in (-0.04, -0.06, -0.08, -0.1):
+            carry_errors(books, ["1x2"], "total", f", rho {rho}", rho)
+        for known in (["1x2"], ["1x2", "total"]):
+            for quarters in (3, 4, 6, 8):
+                chosen = [book for book in books if abs(book["handicap"][0].bet.quarters) == quarters]
+                carry_errors(chosen, known, "handicap", f" {quarters / 4}")
+        for known in (["handicap"], ["handicap", "total"]):
+            carry_errors(books, known, "1x2", " draw")
+
+
+def carry_errors(books, known, asked, note, rho=DEFAULT_RHO):
+    errors = []
+    for book in books:
+        wanted = [target for market in known for target in book[market]]
+        grid, _ = fit_grid(dixon_coles(*fit_rates(wanted, rho)), wanted)
+        bet, probability = book[asked][1 if asked == "1x2" else 0]
+        errors.append(grid.chance(bet).probability - probability)
+    print(
+        f"  {'+'.join(known)} to {asked}{note}, n={len(errors)}: mean {mean(errors, 4)},"
+        f" four in five within {np.quantile(np.abs(errors), 0.8):.4f}"
+    )
 
 
 def forecasts(seasons, settings):
@@ -89,7 +95,9 @@ def forecasts(seasons, settings):
         history = {s: read_results(FOLDER / s / f"{division}.csv").results for s in EARLY + LATE}
         results = [match for matches in history.values() for match in matches]
         for season in seasons:
-            market = {(r["HomeTeam"], r["AwayTeam"]): p for r, p in rows([season], ["PSH", "PSD", "PSA"], division)}
+            market = {
+                (r["HomeTeam"], r["AwayTeam"]): p for r, p in rows([season], ["PSH", "PSD", "PSA"], division)
+            }
             fits = {}
             for match in history[season]:
                 monday = match.day - timedelta(match.day.weekday())
@@ -111,7 +119,8 @@ def ratings():
         model, market = forecasts(seasons, FitSettings())
         print(f"  {label}, n={len(model)}: Pinnacle's early price {-np.log(market).mean():.5f}")
         for weight in (0.05, 0.1, 0.25, 1):
-            print(f"    ratings at weight {weight}: {mean(np.log(market / (market + weight * (model - market))))}")
+            blended = market + weight * (model - market)
+            print(f"    ratings at weight {weight}: {mean(np.log(market / blended))}")
 
 
 def newcomers():

@@ -71,7 +71,9 @@ def measure(folder, settings, files=None):
                 looks[event.match][0] += engine.desks[event.match].moves.blocks(now)
                 looks[event.match][1] += 1
     in_lag = sum(any(0 <= now - time <= LAG_S for time in goals[match]) for match, now in witness.seen)
-    return Score(sum(len(goals[match]) for match in looks), len(witness.seen), in_lag, np.array([*looks.values()]))
+    return Score(
+        sum(len(goals[match]) for match in looks), len(witness.seen), in_lag, np.array([*looks.values()])
+    )
 
 
 def main(folder):
@@ -89,8 +91,9 @@ def main(folder):
         low, high = np.quantile(resampled[:, 0] / resampled[:, 1], [0.025, 0.975])
         blocked, looks = score.blocked.sum(axis=0)
         print(
-            f"{label}: {count} matches, {score.goals} goals, {score.proposals} proposals, {score.in_lag} of them"
-            f" in the lag; {blocked / looks:.1%} of other playing time blocked (95%: {low:.1%} to {high:.1%})"
+            f"{label}: {count} matches, {score.goals} goals, {score.proposals} proposals,"
+            f" {score.in_lag} in the lag;"
+            f" {blocked / looks:.1%} of other play blocked (95%: {low:.1%} to {high:.1%})"
         )
 
 

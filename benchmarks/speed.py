@@ -22,7 +22,9 @@ TOTALS = tuple(quarters / 4 for quarters in range(6, 15))
 RHO = -0.08
 
 
-def race(job: str, target: int, ours: Callable[[], object], theirs: Callable[[], object], items: int = 1) -> None:
+def race(
+    job: str, target: int, ours: Callable[[], object], theirs: Callable[[], object], items: int = 1
+) -> None:
     """Alternate the two, so that a busy moment hurts both, and keep each one's best."""
     timers = [timeit.Timer(ours), timeit.Timer(theirs)]
     loops = [timer.autorange()[0] for timer in timers]
@@ -83,7 +85,9 @@ def main(folder: Path) -> None:
         len(books),
     )
     seasons = [f"{year}{year + 1}" for year in range(16, 25)]
-    england = [m for s in seasons for d in ("E0", "E1") for m in read_results(folder / s / f"{d}.csv").results]
+    england = [
+        m for s in seasons for d in ("E0", "E1") for m in read_results(folder / s / f"{d}.csv").results
+    ]
     notes = [race_fit(read_results(folder / "2425/E0.csv").results, 10), race_fit(england[-8000:], 30)]
     print("", *notes, sep="\n")
 

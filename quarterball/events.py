@@ -2,9 +2,9 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, json
 
 from quarterball.markets import SELECTIONS, Basis, Market
 
@@ -102,14 +102,23 @@ class Quote(FeedEvent, frozen=True, tag="quote"):
 
 
 class Shot(FeedEvent, frozen=True, tag="shot"):
-    """The same `id` again is a revision. The position is `None` where the feed has none."""
+    """The same `id` again is a revision."""
 
     id: Name
     side: Side
     clock: Clock
-    x: _Percent | None
-    y: _Percent | None
+    x: _Percent
+    y: _Percent
     header: bool
     situation: ShotSituation
     outcome: ShotOutcome
     xg: Annotated[float, Meta(ge=0, le=1)] | None = None
+
+
+_E = TypeVar("_E", bound=Event)
+
+
+def checked(event: _E) -> _E:
+    """Hold an event that an adapter built to the limits that a recorded one must meet."""
+    json.decode(json.encode(event), type=type(event))
+    return event

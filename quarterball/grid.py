@@ -42,7 +42,7 @@ class PriceList(NamedTuple):
 def stake_shares(bets: tuple[Payoff, ...], score: Score = (0, 0)) -> Floats:
     """By cell, the share of each bet's stake that wins (first rows) and loses (last rows)."""
     halves = np.array([bet.halves(HOME_GOALS + score[0], AWAY_GOALS + score[1]) for bet in bets])
-    shares = np.concatenate([np.maximum(halves, 0), np.maximum(-halves, 0)]) / 2
+    shares: Floats = np.concatenate([np.maximum(halves, 0), np.maximum(-halves, 0)]) / 2
     shares.flags.writeable = False
     return shares
 

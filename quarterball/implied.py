@@ -1,7 +1,7 @@
 """From prices back to goal rates, and to a grid that agrees with them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -48,8 +48,8 @@ def targets(market: Market, line: float | None, probabilities: Sequence[float]) 
 
 def implied_rates(
     match_odds: Sequence[float] | None = None,
-    handicaps: dict[float, Sequence[float]] | None = None,
-    totals: dict[float, Sequence[float]] | None = None,
+    handicaps: Mapping[float, Sequence[float]] | None = None,
+    totals: Mapping[float, Sequence[float]] | None = None,
     *,
     rho: float = DEFAULT_RHO,
     method: DevigMethod = DEFAULT_METHOD,

@@ -1,6 +1,6 @@
 """The journal's entries, and what a store must do. docs/journal.md describes the format."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from typing import Protocol
@@ -150,6 +150,12 @@ class ConflictError(StoreError):
 
 def entry_type(entry: Entry) -> str:
     return str(entry.__struct_config__.tag)
+
+
+def without_signals(entries: Sequence[Entry], keep: Container[str] = ()) -> list[Entry]:
+    """Take out the signals among some entries, but for those to keep, and whatever follows from them."""
+    dropped = {entry.id for entry in entries if isinstance(entry, Signal) and entry.id not in keep}
+    return [entry for entry in entries if not (isinstance(entry, BetEntry) and entry.id in dropped)]
 
 
 def decode_entry(data: bytes, version: int, place: str) -> Entry:

@@ -65,7 +65,7 @@ class Payoff(NamedTuple):
         ahead = 4 * (self.home * home_goals + self.away * away_goals) + self.quarters
         if self.exact:
             return np.where(ahead == 0, Outcome.WIN, Outcome.LOSS)
-        return np.clip(ahead, Outcome.LOSS, Outcome.WIN)
+        return np.asarray(np.clip(ahead, Outcome.LOSS, Outcome.WIN))
 
     def outcome(self, score: Score) -> Outcome:
         return Outcome(int(self.halves(np.array(score[0]), np.array(score[1]))))

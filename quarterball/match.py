@@ -130,7 +130,11 @@ class MatchState:
         if offer.quote.prices is None:
             # A suspension need not repeat the line or the basis to cover them.
             for other in self.offers:
-                if other[:2] == key[:2] and key.line in (None, other.line) and key.basis in (None, other.basis):
+                if (
+                    other[:2] == key[:2]
+                    and key.line in (None, other.line)
+                    and key.basis in (None, other.basis)
+                ):
                     self.offers[other] = offer._replace(key=other)
         self.offers[key] = offer
         waiting = self.snapshot is None or self.snapshot.phase == Phase.SCHEDULED

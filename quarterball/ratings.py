@@ -70,7 +70,9 @@ def fit_ratings(
     if as_of:
         results = [match for match in results if match.day < as_of]
     if not results:
-        raise InputError("there is no finished match to fit ratings on" + (f" before {as_of}" if as_of else ""))
+        raise InputError(
+            "there is no finished match to fit ratings on" + (f" before {as_of}" if as_of else "")
+        )
     days, homes, aways, home_goals, away_goals, neutrals = zip(*results, strict=True)
     names = sorted({*homes, *aways})
     if len(names) > MAX_TEAMS:
@@ -94,7 +96,9 @@ def fit_ratings(
         defender=np.concatenate([guest, host]),
         ground=np.concatenate([lift, -lift]),
         matches=np.tile(by_score.sum(axis=0), 2),
-        goals=np.concatenate([np.bincount(pairing, weight * scored), np.bincount(pairing, weight * conceded)]),
+        goals=np.concatenate(
+            [np.bincount(pairing, weight * scored), np.bincount(pairing, weight * conceded)]
+        ),
         nil_nil=by_score[0].astype(np.float64),
         lost_by_one=by_score[1:3].ravel().astype(np.float64),
         one_all=float(by_score[3].sum()),

@@ -12,7 +12,9 @@ from risk.settlement import unit_profit
 def clv_at_view(bet: Bet, grid: ScoreGrid, against: ClvAgainst, now: datetime) -> Clv:
     chance = grid.chance(bet.signal.payoff)
     fair_price = round(chance.price_for(), 6) if chance.win > 1e-6 else None
-    return Clv(now, bet.signal.match, bet.signal.id, round(chance.edge(bet.net_price), 6), fair_price, against)
+    return Clv(
+        now, bet.signal.match, bet.signal.id, round(chance.edge(bet.net_price), 6), fair_price, against
+    )
 
 
 def clv_at_result(bet: Bet, score: Score, now: datetime) -> Clv:

@@ -88,7 +88,9 @@ class Ledger(Struct):
         return [bet for bet in self.bets(match) if bet.is_open] if match in self.open_matches else []
 
     def stopped(self, now: datetime) -> Reason | None:
-        return next((reason for reason, stop in self.stops.items() if not stop.until or now < stop.until), None)
+        return next(
+            (reason for reason, stop in self.stops.items() if not stop.until or now < stop.until), None
+        )
 
     def recent(self, now: datetime) -> Self:
         """Without the matches that are long settled, so that its size does not grow with the journal."""

@@ -14,7 +14,7 @@ from risk.ledger import Bet, Ledger
 from risk.money import exact, round_down, round_off
 from risk.settings import RiskSettings
 
-_MIN_TOP_UP = 0.25  # of the stake held: less is the bankroll or the price drifting, not news
+_MIN_TOP_UP = 1 / 3  # of what the bet would take alone: less is drift in the price or bankroll, not news
 
 
 class Staker(Protocol):
@@ -52,16 +52,21 @@ class KellyStaker:
         alike = float(sum(bet.stake for bet in held if bet.signal.payoff == candidate.payoff))
 
         # Full Kelly on a fraction of the bankroll is fractional Kelly, and lets held bets count in full.
+        returns = unit_returns(candidate.payoff, candidate.net_price, grid.score)
         wealth = np.full(grid.flat.shape, settings.kelly_fraction * funds)
-        for bet in held:
-            wealth += float(bet.stake) * unit_returns(bet.signal.payoff, bet.net_price, grid.score)
-        kelly = kelly_stake(grid.flat, unit_returns(candidate.payoff, candidate.net_price, grid.score), wealth)
-        stake = min(round(kelly, 6), settings.max_stake * funds - alike)
-        if stake < max(settings.min_stake, _MIN_TOP_UP * alike):
-            return Reason.ALREADY_HELD if held else Reason.STAKE_TOO_SMALL
+        cap = settings.max_stake * funds
+        stake = alone = min(round(kelly_stake(grid.flat, returns, wealth), 6), cap)
+        if held:
+            for bet in held:
+                wealth += float(bet.stake) * unit_returns(bet.signal.payoff, bet.net_price, grid.score)
+            stake = min(round(kelly_stake(grid.flat, returns, wealth), 6), cap - alike)
+        if stake < max(settings.min_stake, _MIN_TOP_UP * alone):
+            return Reason.ALREADY_HELD if alone >= settings.min_stake else Reason.STAKE_TOO_SMALL
 
         losses = losses_by_score(held)
-        elsewhere = sum(worst_loss(ledger.open_bets(other)) for other in ledger.open_matches if other != match)
+        elsewhere = sum(
+            worst_loss(ledger.open_bets(other)) for other in ledger.open_matches if other != match
+        )
         # A bet that does not add to this match's worst loss does not add to the total either.
         open_limit = max(settings.max_open_loss * funds - elsewhere, float(losses.max()))
         for reason, room in (

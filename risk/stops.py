@@ -23,4 +23,6 @@ def tripped_stops(ledger: Ledger, settings: RiskSettings, now: datetime, zone: Z
     if lost > 0 and lost >= exact(settings.daily_loss_stop) * (funds + lost):
         midnight = datetime.combine(today + timedelta(days=1), time(), zone).astimezone(UTC)
         stops.append(Stop(now, Reason.DAILY_LOSS_STOP, midnight, lost))
-    return [stop for stop in stops if not (known := ledger.stops.get(stop.reason)) or known.until != stop.until]
+    return [
+        stop for stop in stops if not (known := ledger.stops.get(stop.reason)) or known.until != stop.until
+    ]

@@ -19,7 +19,10 @@ class Value:
         if math.inf in doubts:
             return Reason.NO_REFERENCE
         grid = match.fair(market)
-        return [Proposal(side, grid, doubt) for side, doubt in zip(SELECTIONS[offer.key.market], doubts, strict=True)]
+        return [
+            Proposal(side, grid, doubt)
+            for side, doubt in zip(SELECTIONS[offer.key.market], doubts, strict=True)
+        ]
 
 
 class Model:

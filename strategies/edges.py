@@ -11,7 +11,9 @@ from quarterball.proposals import Candidate, Proposal, Reason
 from strategies.view import MatchView
 
 
-def find_edges(proposals: Iterable[Proposal], offer: Offer, fee: Fee, match: MatchView) -> list[Candidate] | Reason:
+def find_edges(
+    proposals: Iterable[Proposal], offer: Offer, fee: Fee, match: MatchView
+) -> list[Candidate] | Reason:
     """The proposals worth a stake, best first."""
     settings, quote = match.settings, offer.quote
     min_edge = settings.min_edge_in_play if match.in_play else settings.min_edge
@@ -41,6 +43,8 @@ def find_edges(proposals: Iterable[Proposal], offer: Offer, fee: Fee, match: Mat
         min_price = min(math.ceil(100 * fee.quoted(chance.price_for(min_edge))) / 100, price)
         size = quote.sizes[place] if quote.sizes else None
         found.append(
-            Candidate(offer.key.book, selection, bet, grid, price, fee, chance.price_for(), edge, min_price, size)
+            Candidate(
+                offer.key.book, selection, bet, grid, price, fee, chance.price_for(), edge, min_price, size
+            )
         )
     return sorted(found, key=lambda candidate: -candidate.edge) or refusal

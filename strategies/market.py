@@ -18,14 +18,10 @@ CROWD = 3  # other books that together count as one reference
 _SUPERSEDED_S = 60
 _TOLERATED_MISFIT = 0.015  # as far as references ordinarily sit from their average
 
-# The error in carrying Pinnacle's prices to a bet that they do not quote (benchmarks/defaults.py).
-_CARRY_DOUBT_WITH_TOTAL = 0.01
-_CARRY_DOUBT_MARGIN = 0.025
-_CARRY_DOUBT_TOTAL = 0.04
-
-
-def _is_total(bet: Payoff) -> bool:
-    return bet.home == bet.away
+# Four times in five, Pinnacle's prices carried to a line that they do not quote miss its own by less
+# than this for each quarter-goal of distance (benchmarks/defaults.py).
+_DOUBT_PER_QUARTER = 0.012
+_DRAW_QUARTERS = 3  # the error in a draw taken from a handicap, as a distance
 
 
 class MarketView(NamedTuple):
@@ -37,19 +33,14 @@ class MarketView(NamedTuple):
         """How much lower the bet's probability may be; infinite where the quotes say nothing of it."""
         if bet in self.slack:
             return self.slack[bet] + self.general_doubt
-        has_total = any(map(_is_total, self.slack))
-        has_match_odds = any(known.exact for known in self.slack)
-        alike = [known.quarters for known in self.slack if known[:2] == bet[:2] and not known.exact]
-        if not alike:
-            carrying = _CARRY_DOUBT_TOTAL if _is_total(bet) and has_match_odds else math.inf
-        else:
-            if has_match_odds and not _is_total(bet):
-                alike += range(-2, 3)  # a 1X2 fixes every line from -0.5 to +0.5
-            quarters_away = 2 if bet.exact else min(abs(bet.quarters - known) for known in alike)
-            carrying = _CARRY_DOUBT_WITH_TOTAL if has_total else _CARRY_DOUBT_MARGIN
-            # Half a goal away is the distance measured; beyond a goal the error keeps growing.
-            carrying *= max(min(quarters_away / 2, 1), quarters_away / 4)
-        return carrying + max(self.slack.values()) + self.general_doubt
+        # A 1X2 does imply a total, but so loosely that nearly every edge found that way is false.
+        lines = [known.quarters for known in self.slack if known[:2] == bet[:2] and not known.exact]
+        if not lines:
+            return math.inf
+        if bet.home != bet.away and any(known.exact for known in self.slack):
+            lines += range(-2, 3)  # a 1X2 fixes every handicap from -0.5 to +0.5
+        quarters = min(abs(bet.quarters - line) for line in lines) + _DRAW_QUARTERS * bet.exact
+        return _DOUBT_PER_QUARTER * quarters + max(self.slack.values()) + self.general_doubt
 
 
 def current(offers: Sequence[Offer]) -> list[Offer]:
@@ -60,10 +51,18 @@ def current(offers: Sequence[Offer]) -> list[Offer]:
     groups = [(offer.key.book, offer.key.market == Market.TOTAL) for offer in offers]
     for group, offer in zip(groups, offers, strict=True):
         newest[group] = max(newest[group], offer.time)
-    kept = [offer for group, offer in zip(groups, offers, strict=True) if newest[group] - offer.time < _SUPERSEDED_S]
+    kept = [
+        offer
+        for group, offer in zip(groups, offers, strict=True)
+        if newest[group] - offer.time < _SUPERSEDED_S
+    ]
     tight = [offer.reading is not None and not any(offer.reading.slack) for offer in kept]
     covered = {offer.key.market for offer, is_tight in zip(kept, tight, strict=True) if is_tight}
-    return [offer for offer, is_tight in zip(kept, tight, strict=True) if is_tight or offer.key.market not in covered]
+    return [
+        offer
+        for offer, is_tight in zip(kept, tight, strict=True)
+        if is_tight or offer.key.market not in covered
+    ]
 
 
 def references(offers: Sequence[Offer]) -> list[Offer]:

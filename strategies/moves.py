@@ -94,7 +94,9 @@ class MoveGuard:
             return _gap_from(track.agreed[0], offer, rates, situation)
         # A new line has no past of its own, so it is held, more loosely, to the other markets'.
         grid = in_play_grid(rates, situation)
-        others = [carry(other.agreed[-1], rates, situation) for other in self._tracks.values() if other.agreed]
+        others = [
+            carry(other.agreed[-1], rates, situation) for other in self._tracks.values() if other.agreed
+        ]
         if wanted := [Target(*pair) for bets, fair in others for pair in zip(bets, fair, strict=True)]:
             grid, _ = fit_grid(grid, wanted)
         expected = [chance.probability for chance in grid.chances(offer.payoffs)]

@@ -14,7 +14,9 @@ _MAX_SPREAD = 0.25  # a book wider than this bounds nothing worth knowing
 _LONG_SHOT = 0.02  # added to both sides of a ratio, which a tick's rounding would otherwise swamp
 
 
-def make_offer(quote: Quote, book: Book, state: MatchState, method: DevigMethod, guards: GuardSettings) -> Offer:
+def make_offer(
+    quote: Quote, book: Book, state: MatchState, method: DevigMethod, guards: GuardSettings
+) -> Offer:
     line = None if quote.market == Market.MATCH_ODDS else quote.line
     basis = quote.basis if quote.market == Market.HANDICAP else None
     key = OfferKey(quote.book.strip().lower(), quote.market, line, basis)
@@ -85,7 +87,10 @@ def carry(offer: Offer, rates: Rates, situation: Situation) -> tuple[tuple[Payof
     then = in_play_grid(rates, offer.situation).chances(offer.payoffs)
     now = in_play_grid(rates, situation).chances(bets)
     moved = [
-        max((p + _LONG_SHOT) * (new.probability + _LONG_SHOT) / (old.probability + _LONG_SHOT) - _LONG_SHOT, 1e-4)
+        max(
+            (p + _LONG_SHOT) * (new.probability + _LONG_SHOT) / (old.probability + _LONG_SHOT) - _LONG_SHOT,
+            1e-4,
+        )
         for p, old, new in zip(offer.reading.probabilities, then, now, strict=True)
     ]
     total = sum(moved)

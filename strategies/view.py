@@ -21,7 +21,9 @@ _DOUBT_PER_QUIET_S = 0.005 / 60
 class MatchView:
     """One match at one moment, from the quotes made `since` a time."""
 
-    def __init__(self, state: MatchState, now: float, settings: StrategySettings, guards: GuardSettings, since: float) -> None:
+    def __init__(
+        self, state: MatchState, now: float, settings: StrategySettings, guards: GuardSettings, since: float
+    ) -> None:
         self._state, self._guards, self._since = state, guards, since
         self.now, self.settings = now, settings
         self.in_play = state.in_play(now)
@@ -76,7 +78,9 @@ class MatchView:
         return [
             offer
             for offer in self._state.offers.values()
-            if offer.reading and offer.time >= self._since and not check_offer(offer, self._state, self.now, self._guards, max_age_s)
+            if offer.reading
+            and offer.time >= self._since
+            and not check_offer(offer, self._state, self.now, self._guards, max_age_s)
         ]
 
     def _view(self, offers: Sequence[Offer]) -> MarketView | None:

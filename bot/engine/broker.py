@@ -102,7 +102,12 @@ def withdraw(bet: Bet, desk: Desk, now: datetime) -> Miss | None:
 
 
 def confirm(
-    bet: Bet, offer: Offer, verdict: list[Candidate] | Reason, bets: list[Bet], min_stake: float, now: datetime
+    bet: Bet,
+    offer: Offer,
+    verdict: list[Candidate] | Reason,
+    bets: list[Bet],
+    min_stake: float,
+    now: datetime,
 ) -> Fill | Miss | None:
     """Decide an unfilled bet on the first quote of its market from after the delay."""
     signal = bet.signal

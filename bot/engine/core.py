@@ -170,11 +170,15 @@ class Engine:
             if settlement := settle(bet, snapshot, self.settings.book(bet.signal.book), self.now):
                 if not bet.clv:
                     score = None if settlement.status == Status.VOID else snapshot.score
-                    self._emit(clv_at_result(bet, score, self.now) if score else no_clv(bet, "void", self.now))
+                    self._emit(
+                        clv_at_result(bet, score, self.now) if score else no_clv(bet, "void", self.now)
+                    )
                 self._emit(settlement)
                 settled = True
         if settled:
-            for stop in tripped_stops(self.ledger, self.settings.risk, self.now, ZoneInfo(self.settings.timezone)):
+            for stop in tripped_stops(
+                self.ledger, self.settings.risk, self.now, ZoneInfo(self.settings.timezone)
+            ):
                 self._emit(stop)
 
     def _judge_standing(self, desk: Desk) -> None:

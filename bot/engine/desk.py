@@ -51,15 +51,20 @@ class Desk:
 
     def closing_offers(self, max_age_s: float) -> list[Offer]:
         """The last readable pre-match offers, no older than this at the scheduled kick-off."""
-        return [offer for offer in self.state.closing.values() if self.state.kickoff - offer.time <= max_age_s]
+        return [
+            offer for offer in self.state.closing.values() if self.state.kickoff - offer.time <= max_age_s
+        ]
+
+    def closing_rates(self) -> Rates | None:
+        """From fresh prices if there are any; even an old price knows more than the ratings."""
+        offers = self.closing_offers(self._settings.guards.stale_pre_match_s) or self.closing_offers(math.inf)
+        return rates_at_close(offers) if offers else None
 
     def start(self, journalled: Rates | None) -> Rates | None:
         """Play begins. Returns the rates that the pre-match prices give, where there were any."""
-        fresh = self.closing_offers(self._settings.guards.stale_pre_match_s)
-        offers = fresh or self.closing_offers(math.inf)
-        closing = rates_at_close(offers) if offers else None
+        closing = self.closing_rates()
         self.state.kickoff_rates = closing or journalled or self.state.forecast
-        self.moves.start(fresh)
+        self.moves.start(self.closing_offers(self._settings.guards.stale_pre_match_s))
         self.started = True
         return closing
 

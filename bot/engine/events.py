@@ -17,7 +17,9 @@ class Opening(Event, frozen=True, tag="opening"):
 
     def __post_init__(self) -> None:
         if self.version > RECORDING_VERSION:
-            raise ValueError(f"recording format {self.version} is from a newer Quarterball; upgrade to read it")
+            raise ValueError(
+                f"recording format {self.version} is from a newer Quarterball; upgrade to read it"
+            )
 
 
 class Reload(Event, frozen=True, tag="reload"):

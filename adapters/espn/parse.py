@@ -1,0 +1,142 @@
+"""From a scoreboard or a summary to events."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from adapters.espn import scores
+from adapters.espn.leagues import is_neutral, slug_from_uid
+from adapters.espn.odds import read_quotes
+from adapters.espn.payloads import Comment, Fixture, Identified, Response
+from adapters.espn.shots import read_shots
+from adapters.espn.status import clock_of, is_delayed, phase_of, went_past_regulation
+from adapters.files import read_bytes
+from quarterball.errors import InputError
+from quarterball.events import PLAYING, Phase, Quote, Shot, Snapshot, checked
+
+_BAD_DATA = (ValueError, OverflowError, RecursionError)
+_BEFORE_KICKOFF = timedelta(minutes=5)
+_DECODER: msgspec.json.Decoder[Response | list[msgspec.Raw]] = msgspec.json.Decoder(
+    Response | list[msgspec.Raw]
+)
+
+
+@dataclass
+class Parsed:
+    events: list[Snapshot | Quote | Shot] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # each cost only its own match, odds or shots
+    listed: int = 0  # matches in the response, read or not
+
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        return [event for event in self.events if isinstance(event, Snapshot)]
+
+
+def parse(data: bytes, received: datetime | None = None) -> Parsed:
+    """With no `received`, as for a saved response, each match is stamped from its kick-off and clock."""
+    try:
+        response = _DECODER.decode(data.removeprefix(b"\xef\xbb\xbf"))
+    except _BAD_DATA as error:
+        raise InputError(f"not an ESPN scoreboard or summary: {error}") from None
+    if isinstance(response, list):  # a scoreboard's `events` alone
+        response = Response(events=response)
+    if response.header:
+        parsed = Parsed(listed=1)
+        try:
+            _read_fixture(response.header, response, received, parsed)
+        except _BAD_DATA as error:
+            raise InputError(f"match {response.header.competitions[0].id}: {error}") from None
+        return parsed
+    if response.events is None:
+        raise InputError("not an ESPN scoreboard or summary: it has neither `events` nor `header`")
+    parsed = Parsed(listed=len(response.events))
+    for number, raw in enumerate(response.events, 1):
+        place = f"event {number}"
+        try:
+            place += f" (id {msgspec.json.decode(raw, type=Identified).id})"
+            _read_fixture(msgspec.json.decode(raw, type=Fixture), response, received, parsed)
+        except _BAD_DATA as error:
+            parsed.problems.append(f"{place}: {error}")
+    if parsed.problems and not parsed.events:
+        raise InputError(f"no match could be read; {parsed.problems[0]}")
+    return parsed
+
+
+def parse_file(path: Path, received: datetime | None = None) -> Parsed:
+    content = read_bytes(path)
+    try:
+        return parse(content, received)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _estimated_time(kickoff: datetime, phase: Phase, clock: float) -> datetime:
+    if phase in (Phase.SCHEDULED, Phase.POSTPONED):
+        return kickoff - _BEFORE_KICKOFF
+    off_the_clock = {Phase.FIRST_HALF: 0, Phase.HALF_TIME: 15, Phase.FULL_TIME: 45}.get(phase, 22)
+    return kickoff + timedelta(seconds=clock, minutes=off_the_clock)
+
+
+def _read_fixture(fixture: Fixture, response: Response, received: datetime | None, parsed: Parsed) -> None:
+    is_summary = response.header is not None
+    (game,) = fixture.competitions
+    home, away = sorted(game.competitors, key=lambda side: side.home_away, reverse=True)
+    if (home.home_away, away.home_away) != ("home", "away"):
+        raise ValueError("it needs one home side and one away side")
+    kickoff = datetime.fromisoformat(game.date)
+    if kickoff.tzinfo is None:
+        raise ValueError(f"the kick-off {game.date!r} has no time zone")
+    phase = phase_of(game.status)
+    clock = clock_of(game.status, phase)
+    if phase in (Phase.SCHEDULED, Phase.POSTPONED):
+        tally = scores.Tally((0, 0), (0, 0))
+    else:
+        incidents = (
+            scores.from_key_events(response.key_events) if is_summary else scores.from_details(game.details)
+        )
+        tally = scores.tally(
+            home, away, incidents, phase == Phase.FULL_TIME, went_past_regulation(game.status)
+        )
+    competition = (
+        fixture.league.slug or (response.leagues and response.leagues[0].slug) or slug_from_uid(fixture.uid)
+    )
+    venue = response.game_info.venue if is_summary else game.venue
+    is_final = game.is_final or fixture.season.slug == "final"
+    match = checked(
+        Snapshot(
+            received=received or _estimated_time(kickoff, phase, clock),
+            source="espn",
+            match=f"espn:{game.id}",
+            competition=competition,
+            kickoff=kickoff.astimezone(UTC),
+            home=home.team.display_name,
+            away=away.team.display_name,
+            phase=phase,
+            clock=clock,
+            score=tally.score,
+            reds=tally.reds,
+            neutral=is_neutral(competition, home.team.display_name, venue, is_final),
+            delayed=is_delayed(game.status),
+            disputed=tally.disputed,
+        )
+    )
+    parsed.events.append(match)
+    place = f"match {game.id}, {match.home} v {match.away}"
+    if match.disputed:
+        parsed.problems.append(f"{place}: the response contradicts itself: {match.disputed}")
+    try:
+        odds = (response.pickcenter if is_summary else game.odds) or ()
+        if phase in PLAYING or phase == Phase.SCHEDULED:
+            # Once the match is due, the pre-match price is gone whatever the late status says.
+            in_play = phase in PLAYING or (match.received >= kickoff and not match.delayed)
+            parsed.events += list(read_quotes(odds, match.match, match.received, in_play))
+        elif is_summary and game.status.type.completed and received is None:
+            parsed.events += list(read_quotes(odds, match.match, kickoff - _BEFORE_KICKOFF, in_play=False))
+    except _BAD_DATA as error:
+        parsed.problems.append(f"{place}: odds: {error}")
+    try:
+        parsed.events += read_shots(msgspec.json.decode(response.commentary, type=list[Comment]), match)
+    except _BAD_DATA as error:
+        parsed.problems.append(f"{place}: shots: {error}")

@@ -1,0 +1,81 @@
+"""The journal in an SQLite file."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from quarterball.journal import (
+    ENCODER,
+    JOURNAL_VERSION,
+    ConflictError,
+    Entry,
+    StoreDownError,
+    StoreError,
+    decode_entry,
+    entry_type,
+)
+
+_SCHEMA = """CREATE TABLE IF NOT EXISTS journal (
+    position INTEGER PRIMARY KEY, version INTEGER NOT NULL, type TEXT NOT NULL, data TEXT NOT NULL
+)"""
+
+
+class SqliteStore:
+    """Calls block, for about one disk write: nothing may happen until an entry is safe anyway."""
+
+    def __init__(self, path: Path | None) -> None:
+        """With no path, the journal lasts as long as the process."""
+        self.name = str(path or ":memory:")
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if self._connection is None:
+                if self._path:
+                    self._path.parent.mkdir(parents=True, exist_ok=True)
+                connection = sqlite3.connect(self.name, timeout=2, isolation_level=None)
+                connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; {_SCHEMA}")
+                self._connection = connection
+            with self._connection:
+                yield self._connection
+        except (sqlite3.OperationalError, OSError) as error:
+            raise StoreDownError(f"{self.name}: {error}") from None
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"{self.name}: {error}") from None
+
+    async def position(self) -> int:
+        with self._database() as database:
+            return _position(database)
+
+    async def read(self, after: int = 0) -> list[Entry]:
+        with self._database() as database:
+            query = "SELECT position, version, data FROM journal WHERE position > ? ORDER BY position"
+            rows = database.execute(query, (after,)).fetchall()
+        if rows and rows[-1][0] != after + len(rows):
+            raise StoreError(f"{self.name}: entries have been deleted from the journal; restore a backup")
+        return [
+            decode_entry(data.encode(), version, f"{self.name}, entry {at}") for at, version, data in rows
+        ]
+
+    async def append(self, entries: Sequence[Entry], expected: int) -> None:
+        rows = [
+            (position, JOURNAL_VERSION, entry_type(entry), ENCODER.encode(entry).decode())
+            for position, entry in enumerate(entries, expected + 1)
+        ]
+        with self._database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            if _position(database) != expected:
+                raise ConflictError(f"{self.name}: another process has written to the journal")
+            database.executemany("INSERT INTO journal VALUES (?, ?, ?, ?)", rows)
+
+    async def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+
+def _position(database: sqlite3.Connection) -> int:
+    return int(database.execute("SELECT coalesce(max(position), 0) FROM journal").fetchone()[0])

@@ -1,0 +1,67 @@
+"""Commands that run or steer the daemon."""
+
+import asyncio
+import math
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json
+from bot.cli.reports import print_report
+from bot.settings import load_settings, with_strategy
+from bot.wiring import append_to_journal, read_journal
+from quarterball.journal import Resume
+from quarterball.proposals import Reason
+from risk.ledger import Ledger
+
+
+def run(*, config: Config = None, store: StoreAddress = None, strategy: StrategyName = None) -> None:
+    """Follow real matches and trade on paper."""
+    from bot.daemon.live import run_live
+
+    asyncio.run(run_live(with_strategy(load_settings(config), strategy), store))
+
+
+def demo(
+    *,
+    config: Config = None,
+    json: Json = False,
+    store: StoreAddress = None,
+    strategy: StrategyName = None,
+    seed: int = 1,
+    speed: Annotated[float, Parameter(validator=validators.Number(gt=0))] = 240,
+    record: Path | None = None,
+) -> None:
+    """Run the daemon on a simulated matchday.
+
+    Parameters
+    ----------
+    seed
+        The same seed gives the same matchday.
+    speed
+        Simulated seconds to a real one. With --json it runs at full speed.
+    record
+        A folder to record the run in.
+    """
+    from bot.demo.run import run_demo
+
+    settings = with_strategy(load_settings(config), strategy)
+    report = asyncio.run(run_demo(settings, seed, math.inf if json else speed, store, record))
+    if json:
+        print_json(report)
+    else:
+        print_report(report, settings.odds_format)
+
+
+def resume(*, config: Config = None, json: Json = False, store: StoreAddress = None) -> None:
+    """Lift a drawdown stop. Drawdown is then measured from the present bankroll."""
+    settings = load_settings(config)
+    entries = read_journal(settings, store)
+    if lifted := Reason.DRAWDOWN_STOP in Ledger.of(entries).stops:
+        append_to_journal(settings, store, [Resume(datetime.now(UTC))], len(entries))
+    if json:
+        print_json({"resumed": lifted})
+    else:
+        print("The drawdown stop is lifted." if lifted else "No drawdown stop is in force.")

@@ -1,0 +1,39 @@
+"""The `quarterball` command."""
+
+import os
+import sys
+
+from cyclopts import App, Parameter
+
+from quarterball.errors import QuarterballError
+
+_COMMANDS = {
+    "demo": ("daemon", "Run the daemon on a simulated matchday."),
+    "run": ("daemon", "Follow real matches and trade on paper."),
+    "resume": ("daemon", "Lift a drawdown stop."),
+    "replay": ("replay", "Run recordings through the engine and report."),
+    "price": ("price", "Give fair prices from expected goals or from odds."),
+    "ratings": ("ratings", "Fit attack and defence ratings."),
+    "convert": ("convert", "Turn a feed's saved responses into events."),
+}
+
+
+def main() -> None:
+    # Threads only slow down matrices this small. It has to be set before numpy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    app = App(
+        name="quarterball",
+        help="A live football betting bot. It trades on paper, places no real bets and promises no profit.",
+        default_parameter=Parameter(negative=()),
+    )
+    for order, (name, (module, summary)) in enumerate(_COMMANDS.items()):
+        app.command(f"bot.cli.{module}:{name}", name=name, help=summary, sort_key=order)
+    try:
+        app()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader has all it wants
+    except (QuarterballError, OSError) as error:
+        from bot.cli.output import warn
+
+        warn(str(error), label="error")
+        sys.exit(1)

@@ -1,0 +1,108 @@
+"""The `replay` command."""
+
+import csv
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from cyclopts import Parameter
+
+from adapters.recordings import Reader, find_recordings
+from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json, warn
+from bot.cli.reports import print_report
+from bot.engine.events import EngineEvent
+from bot.research import fair_prices
+from bot.research.replay import Replay
+from bot.settings import Settings, load_settings
+from bot.wiring import append_to_journal, read_journal
+from quarterball.errors import InputError
+from quarterball.events import Snapshot
+from strategies.builtin import BUILT_IN
+
+_MAX_WARNINGS_SHOWN = 20
+
+
+def replay(
+    *paths: Path,
+    config: Config = None,
+    json: Json = False,
+    strategy: StrategyName = None,
+    store: StoreAddress = None,
+    prices: Path | None = None,
+    compare: Annotated[bool | None, Parameter(negative="--no-compare")] = None,
+    fresh: bool = False,
+) -> None:
+    """Run recordings through the engine and report.
+
+    Parameters
+    ----------
+    paths
+        Recordings, or folders of them.
+    prices
+        Write the fair 1X2 at each match event to this CSV file.
+    compare
+        Also run the built-in strategies, and each at flat stakes. On unless --json or --strategy is given.
+    fresh
+        Use the present settings and a new bankroll, not those in a daemon's recording.
+    """
+    if not paths:
+        raise InputError("name at least one recording, or a folder of them")
+    settings, files = load_settings(config), find_recordings(paths)
+    if prices and prices.exists() and any(map(prices.samefile, files)):
+        raise InputError(f"{prices}: --prices would overwrite a recording")
+    warnings = 0
+
+    def note(problem: str) -> None:
+        nonlocal warnings
+        warnings += 1
+        if warnings <= _MAX_WARNINGS_SHOWN:
+            warn(problem)
+
+    journal = read_journal(settings, store) if store else []
+    main = Replay(settings, note, strategy=strategy, fresh=fresh, journal=journal)
+    others: list[tuple[Replay, str]] = []
+    comparing = not (json or strategy) if compare is None else compare
+    with ExitStack() as stack:
+        rows = (
+            csv.writer(stack.enter_context(prices.open("w", newline="", encoding="utf-8")))
+            if prices
+            else None
+        )
+        if rows:
+            rows.writerow(fair_prices.HEADER)
+        for event in Reader(msgspec.json.Decoder(EngineEvent), note).merge(files):
+            main.handle(event)
+            if comparing and not others:  # a recording's first event may name the strategy
+                others = _rivals(settings, main.engine.settings.strategy.name, fresh)
+            for other, _ in others:
+                other.handle(event)
+            if rows and isinstance(event, Snapshot):
+                rows.writerow(fair_prices.price_row(main.engine, event))
+    if warnings > _MAX_WARNINGS_SHOWN:
+        warn(f"and {warnings - _MAX_WARNINGS_SHOWN} more")
+    report = main.report(warnings)
+    if others:
+        runs = {label: other.report(warnings).summary for other, label in others}
+        report.summary.comparison = {report.summary.strategy: main.report(warnings).summary} | runs
+    if store:
+        present = set(journal)
+        append_to_journal(
+            settings, store, [entry for entry in main.entries if entry not in present], len(journal)
+        )
+    if json:
+        print_json(report)
+    else:
+        print_report(report, settings.odds_format)
+
+
+def _rivals(settings: Settings, name: str, fresh: bool) -> list[tuple[Replay, str]]:
+    return [
+        (
+            Replay(settings, lambda _: None, strategy=rival, flat=flat, fresh=fresh),
+            f"{rival} flat" if flat else rival,
+        )
+        for flat in (False, True)
+        for rival in dict.fromkeys([name, *BUILT_IN])
+        if flat or rival != name
+    ]

@@ -1,0 +1,45 @@
+"""structlog's set-up: to standard error, with secrets and terminal codes taken out."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable
+from datetime import datetime
+
+import structlog
+from structlog.typing import EventDict
+
+from bot.settings import LogFormat
+from bot.text import printable
+
+_URL_SECRETS = re.compile(r"(?<=://)[^/\s]*(?=@)|(?<=[?&])\w+=[^&\s]+")
+
+
+def set_up_logs(style: LogFormat, clock: Callable[[], datetime], secrets: Iterable[str] = ()) -> None:
+    hidden = sorted(filter(None, secrets), key=len, reverse=True)
+
+    def scrub(_logger: object, _method: str, event: EventDict) -> EventDict:
+        for key, value in event.items():
+            if isinstance(value, str):
+                for secret in hidden:
+                    value = value.replace(secret, "***")
+                lines = value.splitlines() if key == "exception" else [value]
+                event[key] = "\n".join(printable(_URL_SECRETS.sub("***", line)) for line in lines)
+        now = clock()
+        event["timestamp"] = now.isoformat() if style == LogFormat.JSON else f"{now:%H:%M:%S}"
+        return event
+
+    console = structlog.dev.ConsoleRenderer(
+        colors=sys.stderr.isatty(),
+        sort_keys=False,
+        pad_event_to=14,
+        exception_formatter=structlog.dev.plain_traceback,
+    )
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.format_exc_info,
+            scrub,
+            structlog.processors.JSONRenderer(default=str) if style == LogFormat.JSON else console,
+        ],
+        logger_factory=lambda: structlog.PrintLogger(sys.stderr),
+    )

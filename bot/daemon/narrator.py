@@ -1,0 +1,132 @@
+"""Telling the operator what the engine did, and why it did nothing."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import structlog
+
+from adapters.alerts import Alert, Alerts, plain
+from bot.engine.core import Engine
+from quarterball.events import PLAYING, Snapshot
+from quarterball.journal import Clv, Entry, Fill, Miss, Result, Settlement, Signal, Stop
+from quarterball.odds import OddsFormat, format_price
+from quarterball.proposals import Reason
+
+_STALE = (Reason.SCORE_STALE, Reason.QUOTE_STALE)
+# These take turns as prices tick, and all mean that the match is priced and has nothing to offer.
+_ROUTINE = (
+    Reason.NO_EDGE,
+    Reason.PRICE_TOO_LONG,
+    Reason.EDGE_IN_DOUBT,
+    Reason.ALREADY_HELD,
+    Reason.RECENTLY_MISSED,
+    Reason.STAKE_TOO_SMALL,
+)
+
+log = structlog.get_logger()
+
+
+def _fixture(match: Snapshot | Signal | Result) -> str:
+    return f"{match.home} v {match.away}"
+
+
+def _standing(match: Snapshot | Signal) -> str:
+    score = "?" if match.score is None else f"{match.score[0]}-{match.score[1]}"
+    return f"{score} {int(match.clock // 60)}'"
+
+
+class Narrator:
+    def __init__(self, alerts: Alerts, odds_format: OddsFormat, timezone: str) -> None:
+        self._alerts, self._format, self._zone = alerts, odds_format, ZoneInfo(timezone)
+        self._reasons: dict[str, tuple[Reason, int]] = {}
+        self._errors: Counter[str] = Counter()
+
+    def error(self, place: str, error: Exception) -> None:
+        """Each kind in full once, then as its count doubles."""
+        kind = type(error).__name__
+        self._errors[kind] += 1
+        if (count := self._errors[kind]).bit_count() == 1:
+            log.error(
+                "engine_error", place=place, detail=str(error), count=count, exc_info=count == 1 and error
+            )
+
+    def statuses(self, engine: Engine) -> None:
+        """Log each match whose reason for no signal has changed, with how long the last one held."""
+        before, self._reasons = self._reasons, {}
+        for match, desk in engine.desks.items():
+            reason = desk.reason(engine.now.timestamp())
+            last, looks = before.get(match, (None, 0))
+            if last and (reason == last or (reason in _ROUTINE and last in _ROUTINE)):
+                self._reasons[match] = last, looks + 1
+                continue
+            self._reasons[match] = reason, 1
+            snapshot = desk.state.snapshot
+            fields: dict[str, object] = {
+                "match": _fixture(snapshot) if snapshot else match,
+                "reason": str(reason),
+            }
+            if snapshot and snapshot.phase in PLAYING:
+                fields["at"] = _standing(snapshot)
+            if last:
+                fields["was"] = f"{last} x{looks}"
+            if reason in _STALE and last not in _STALE:
+                log.warning("stale", **fields)
+            else:
+                log.info("fresh_again" if last in _STALE and reason not in _STALE else "no_signal", **fields)
+
+    def entries(self, entries: Iterable[Entry], engine: Engine) -> None:
+        """Call only once they are journalled."""
+        for entry in entries:
+            if isinstance(entry, Result):
+                log.info("result", match=_fixture(entry), score=f"{entry.score[0]}-{entry.score[1]}")
+            elif isinstance(entry, Stop):
+                until = self._time(entry.until) if entry.until else "`quarterball resume`"
+                log.warning("stop", reason=str(entry.reason), loss=str(entry.loss), until=until)
+                title = f"Signals stopped: {entry.reason.replace('_', ' ')}"
+                self._alerts.send(Alert(title, f"Down {entry.loss}. No signals until {until}."))
+            elif isinstance(entry, Signal | Fill | Miss | Clv | Settlement):
+                self._bet(entry, engine.ledger.matches[entry.match].bets[entry.id].signal)
+
+    def _bet(self, entry: Signal | Fill | Miss | Clv | Settlement, signal: Signal) -> None:
+        bet = log.bind(match=_fixture(signal), bet=signal.slip)
+        title = f"{plain(_fixture(signal))}: {signal.slip}"
+        match entry:
+            case Signal():
+                price, floor = (format_price(p, self._format) for p in (entry.price, entry.min_price))
+                edge, stake = f"{entry.edge:.1%}", str(entry.stake)
+                bet.info(
+                    "signal",
+                    book=entry.book,
+                    price=price,
+                    min_price=floor,
+                    edge=edge,
+                    stake=stake,
+                    id=entry.id,
+                )
+                body = (
+                    f"{_standing(entry) if entry.in_play else 'Before kick-off'}. "
+                    f"{price} at {plain(entry.book)}; take no less than {floor}.\n"
+                    f"Estimated edge {edge}, paper stake {stake}. "
+                    f"Expires {self._time(entry.expires)}. Id {entry.id}."
+                )
+                self._alerts.send(Alert(title, body, entry.expires))
+            case Fill():
+                bet.info(
+                    "fill", price=format_price(entry.price, self._format), stake=str(entry.stake), id=entry.id
+                )
+            case Miss():
+                bet.info("missed", reason=entry.reason, id=entry.id)
+                body = f"Do not take it now: {entry.reason.replace('_', ' ')}. Id {entry.id}."
+                self._alerts.send(Alert(f"Withdrawn. {title}", body, None))
+            case Clv():
+                value = entry.reason if entry.clv is None else f"{entry.clv:+.1%} against {entry.against}"
+                bet.info("clv", clv=value, id=entry.id)
+            case Settlement():
+                status = f"{entry.status}: {entry.reason}" if entry.reason else str(entry.status)
+                event = "settled" if entry.change == entry.profit else "corrected"
+                bet.info(event, status=status, profit=str(entry.profit), id=entry.id)
+
+    def _time(self, time: datetime) -> str:
+        return f"{time.astimezone(self._zone):%a %H:%M:%S %Z}"

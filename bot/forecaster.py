@@ -1,0 +1,105 @@
+"""Ratings for coming fixtures, refitted as matches finish."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, date, timedelta
+from pathlib import Path
+
+import msgspec
+
+from adapters.espn.parse import parse_file
+from adapters.history import History, read_results
+from adapters.recordings import Reader, is_recording
+from bot.engine.events import EngineEvent, Forecast
+from bot.settings import RatingsSettings
+from quarterball.events import PLAYING, Phase, Snapshot
+from quarterball.grid import Rates
+from quarterball.journal import Entry, Result
+from quarterball.ratings import Played, Ratings, fit_ratings
+
+# A file may date an evening match in the Americas a day before its UTC kick-off.
+_ZONE_MARGIN = timedelta(hours=12)
+
+
+def played(match: Snapshot | Result) -> Played:
+    assert match.score is not None
+    return Played(
+        match.kickoff.astimezone(UTC).date(), match.home, match.away, *match.score, bool(match.neutral)
+    )
+
+
+def load_history(path: Path) -> History:
+    """Results from a CSV file, a saved ESPN response or a recording."""
+    events: Iterable[object]
+    if is_recording(path):
+        events = Reader(msgspec.json.Decoder(EngineEvent), warn=lambda _: None).merge([path])
+    elif ".json" in map(str.lower, path.suffixes):
+        events = parse_file(path).events
+    else:
+        return read_results(path)
+    latest = {event.match: event for event in events if isinstance(event, Snapshot)}
+    finished = [
+        m for m in latest.values() if m.phase == Phase.FULL_TIME and m.score is not None and not m.disputed
+    ]
+    return History(list(map(played, finished)), len(latest) - len(finished))
+
+
+class Results:
+    """Results in which each match counts once, as last reported, though sources date it a day apart."""
+
+    def __init__(self) -> None:
+        self._matches: dict[tuple[str, str, int], Played] = {}
+
+    def add(self, matches: Iterable[Played]) -> None:
+        for match in matches:
+            day = match.day.toordinal()
+            for near in (day - 1, day + 1):
+                self._matches.pop((match.home, match.away, near), None)
+            self._matches[match.home, match.away, day] = match
+
+    def all(self) -> list[Played]:
+        return list(self._matches.values())
+
+
+class Forecaster:
+    def __init__(self, settings: RatingsSettings) -> None:
+        self.results: dict[str, Results] = defaultdict(Results)  # by competition
+        self._settings = settings
+        self._fits: dict[str, dict[date, Ratings | None]] = defaultdict(dict)
+        self._told: dict[str, Rates] = {}
+        for competition, names in settings.files.items():
+            for name in names:
+                self.results[competition].add(load_history(Path(name)).results)
+
+    def learn(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if isinstance(entry, Result):
+                self.results[entry.competition].add([played(entry)])
+                self._fits.pop(entry.competition, None)
+
+    def forecast(self, event: object) -> Forecast | None:
+        """News for the engine, when an event shows a fixture whose teams are both known well enough."""
+        if not isinstance(event, Snapshot) or event.competition not in self.results:
+            return None
+        if event.phase not in (Phase.SCHEDULED, *PLAYING):
+            self._told.pop(event.match, None)
+            return None
+        ratings = self._ratings(event.competition, (event.kickoff.astimezone(UTC) - _ZONE_MARGIN).date())
+        if not ratings or not all(
+            name in ratings.teams and ratings.teams[name].matches >= self._settings.min_matches
+            for name in (event.home, event.away)
+        ):
+            return None
+        rates = ratings.rates(event.home, event.away, bool(event.neutral))
+        if self._told.get(event.match) == rates:
+            return None
+        self._told[event.match] = rates
+        return Forecast(event.received, event.match, rates)
+
+    def _ratings(self, competition: str, as_of: date) -> Ratings | None:
+        fits = self._fits[competition]
+        if as_of not in fits:
+            results = self.results[competition].all()
+            has_past = any(match.day < as_of for match in results)
+            fits[as_of] = fit_ratings(results, self._settings, as_of) if has_past else None
+        return fits[as_of]

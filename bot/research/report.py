@@ -1,0 +1,170 @@
+"""The run report: each signal, and what they add up to."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from msgspec import Struct
+
+from bot.engine.core import Engine
+from quarterball.journal import ClvAgainst, Status
+from quarterball.markets import Basis, Market, Score, Selection
+from quarterball.proposals import Reason
+from risk.ledger import Bet, Ledger
+from risk.money import ZERO
+from risk.staking import bankroll
+
+_MIN_MATCHES_FOR_INTERVAL = 10
+
+
+class SignalRow(Struct):
+    id: str
+    time: datetime
+    match: str
+    home: str
+    away: str
+    in_play: bool
+    score: Score
+    book: str
+    market: Market
+    line: float | None
+    basis: Basis | None
+    selection: Selection
+    price: float
+    fair_price: float
+    min_price: float
+    edge: float
+    stake: Decimal  # as filled, where it was
+    status: Status
+    status_reason: str | None
+    fill_price: float | None
+    profit: Decimal | None
+    clv: float | None
+    clv_against: ClvAgainst | None
+    clv_reason: str | None
+
+
+class Estimate(Struct):
+    """A mean with its 95% interval. Bets on one match share their luck, so matches are the sample."""
+
+    bets: int
+    matches: int
+    mean: float | None
+    low: float | None
+    high: float | None
+
+
+class ClvSummary(Struct):
+    pre_match: Estimate
+    in_play: Estimate
+    own_book_pre_match: Estimate
+    own_book_in_play: Estimate
+    missing: dict[str, int]  # filled bets, by reason
+
+
+class Summary(Struct, omit_defaults=True):
+    strategy: str
+    simulated: bool
+    events: int
+    matches: int
+    signals: int
+    fills: int
+    statuses: dict[Status, int]
+    staked: Decimal  # on bets settled and not void
+    profit: Decimal
+    bankroll: Decimal
+    roi: Estimate
+    clv: ClvSummary
+    refusals: dict[Reason, int]
+    stopped: Reason | None
+    warnings: int
+    comparison: "dict[str, Summary] | None" = None
+
+
+class RunReport(Struct):
+    signals: list[SignalRow]
+    summary: Summary
+
+
+def _row(bet: Bet) -> SignalRow:
+    signal, clv, ending = bet.signal, bet.clv, bet.settlement or bet.miss
+    copied = {name: getattr(signal, name) for name in SignalRow.__struct_fields__ if hasattr(signal, name)}
+    copied["stake"] = bet.stake
+    return SignalRow(
+        **copied,
+        status=bet.status,
+        status_reason=ending.reason if ending else None,
+        fill_price=bet.fill.price if bet.fill else None,
+        profit=bet.settlement.profit if bet.settlement else None,
+        clv=clv.clv if clv else None,
+        clv_against=clv.against if clv else None,
+        clv_reason=clv.reason if clv else "missed" if bet.miss else "not_yet_due",
+    )
+
+
+def _estimate(samples: Sequence[tuple[str, float, float]]) -> Estimate:
+    """The ratio of two sums, from (match, value, weight)."""
+    if not samples:
+        return Estimate(0, 0, None, None, None)
+    weight = sum(sample[2] for sample in samples)
+    mean = sum(sample[1] for sample in samples) / weight
+    residuals: dict[str, float] = defaultdict(float)
+    for match, value, own_weight in samples:
+        residuals[match] += value - mean * own_weight
+    count = len(residuals)
+    if count < _MIN_MATCHES_FOR_INTERVAL:
+        return Estimate(len(samples), count, round(mean, 6), None, None)
+    error = math.sqrt(sum(r * r for r in residuals.values()) * count / (count - 1)) / weight
+    reach = (1.96 + 2.7 / (count - 1)) * error  # Student's t, to within 1%
+    return Estimate(len(samples), count, round(mean, 6), round(mean - reach, 6), round(mean + reach, 6))
+
+
+def _clv_summary(filled: Sequence[SignalRow]) -> ClvSummary:
+    groups: dict[tuple[bool, bool], list[tuple[str, float, float]]] = defaultdict(list)
+    missing: Counter[str] = Counter()
+    for row in filled:
+        if row.status == Status.VOID or row.clv is None:
+            missing["void" if row.status == Status.VOID else str(row.clv_reason)] += 1
+        else:
+            groups[row.clv_against == ClvAgainst.OWN_BOOK, row.in_play].append((row.match, row.clv, 1.0))
+    pre_match, in_play, own_pre_match, own_in_play = (
+        _estimate(groups[own_book, live]) for own_book in (False, True) for live in (False, True)
+    )
+    return ClvSummary(pre_match, in_play, own_pre_match, own_in_play, dict(missing))
+
+
+def run_report(
+    engine: Engine,
+    ledger: Ledger,
+    matches: Collection[str],
+    refusals: Mapping[Reason, int],
+    events: int,
+    *,
+    warnings: int = 0,
+    simulated: bool = False,
+) -> RunReport:
+    """`ledger` holds the bets to report; those on other matches than `matches` are left out."""
+    bets = [bet for match in ledger.matches if match in matches for bet in ledger.bets(match)]
+    rows = [_row(bet) for bet in sorted(bets, key=lambda bet: bet.signal.time)]
+    filled = [row for row in rows if row.fill_price is not None]
+    settled = [(row, row.profit) for row in filled if row.profit is not None and row.status != Status.VOID]
+    summary = Summary(
+        strategy=engine.settings.strategy.name,
+        simulated=simulated,
+        events=events,
+        matches=len(matches),
+        signals=len(rows),
+        fills=len(filled),
+        statuses=dict(Counter(row.status for row in rows)),
+        staked=sum((row.stake for row, _ in settled), ZERO),
+        profit=sum((profit for _, profit in settled), ZERO),
+        bankroll=bankroll(engine.settings.risk, engine.ledger),
+        roi=_estimate([(row.match, float(profit), float(row.stake)) for row, profit in settled]),
+        clv=_clv_summary(filled),
+        refusals=dict(Counter(refusals).most_common()),
+        stopped=engine.ledger.stopped(engine.now),
+        warnings=warnings,
+    )
+    return RunReport(rows, summary)

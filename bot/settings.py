@@ -1,0 +1,166 @@
+"""The settings file, and what comes from the environment."""
+
+import os
+import re
+import tomllib
+from difflib import get_close_matches
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import msgspec
+import platformdirs
+import tzlocal
+from msgspec import Meta, Struct, structs
+
+from adapters.espn.settings import EspnSettings
+from adapters.files import read_bytes
+from bot.engine.settings import EngineSettings
+from quarterball.books import KNOWN_BOOKS, ORDINARY_BOOK, Book
+from quarterball.errors import InputError
+from quarterball.odds import OddsFormat
+from quarterball.ratings import FitSettings
+from strategies.builtin import BUILT_IN
+
+_S = TypeVar("_S", bound=Struct)
+
+
+class LogFormat(StrEnum):
+    CONSOLE = "console"
+    JSON = "json"
+
+
+class JournalSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    store: str | None = None
+    stream: Annotated[str, Meta(min_length=1)] = "quarterball:journal"
+
+    def __post_init__(self) -> None:
+        if self.store and passwords_in(self.store):
+            raise ValueError("`store` must hold no password; set QUARTERBALL_STORE_PASSWORD")
+
+
+class RatingsSettings(FitSettings, frozen=True, forbid_unknown_fields=True):
+    min_matches: Annotated[float, Meta(ge=0, le=1000)] = 8.0
+    files: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)  # by competition
+
+
+class Settings(EngineSettings, frozen=True, forbid_unknown_fields=True):
+    odds_format: OddsFormat = OddsFormat.DECIMAL
+    log_format: LogFormat = LogFormat.CONSOLE
+    tick_s: Annotated[float, Meta(ge=0.01, le=60)] = 5.0
+    espn: EspnSettings = EspnSettings()
+    journal: JournalSettings = JournalSettings()
+    ratings: RatingsSettings = msgspec.field(default_factory=RatingsSettings)
+
+    @property
+    def engine(self) -> EngineSettings:
+        return EngineSettings(**{name: getattr(self, name) for name in EngineSettings.__struct_fields__})
+
+
+def home() -> Path:
+    """Where the journal, the recordings and the default settings file live."""
+    return Path(os.environ.get("QUARTERBALL_HOME") or platformdirs.user_data_dir("quarterball")).expanduser()
+
+
+def alert_urls() -> list[str]:
+    return os.environ.get("QUARTERBALL_ALERTS", "").split()
+
+
+def store_password() -> str | None:
+    return os.environ.get("QUARTERBALL_STORE_PASSWORD") or None
+
+
+def passwords_in(url: str) -> list[str]:
+    parts = urlsplit(url)
+    found = [parts.password, *parse_qs(parts.query).get("password", [])]
+    return [spelling for password in found if password for spelling in (password, unquote(password))]
+
+
+def with_strategy(settings: _S, name: str | None) -> _S:
+    assert isinstance(settings, EngineSettings)
+    if name is None:
+        return settings
+    strategy = structs.replace(settings.strategy, name=_strategy_name(name, Path.cwd()))
+    return structs.replace(settings, strategy=strategy)
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    if path is None:
+        path = home() / "settings.toml"
+        if not path.exists():
+            return Settings(timezone=_local_zone())
+    content = read_bytes(path)
+    try:
+        return _settings(tomllib.loads(content.decode("utf-8-sig")), path.absolute().parent)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _local_zone() -> str:
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (KeyError, ValueError):
+        raise InputError("this machine's time zone is unclear; set `timezone` in the settings") from None
+
+
+def _settings(table: dict[str, Any], folder: Path) -> Settings:
+    books = dict(KNOWN_BOOKS)
+    if not isinstance(changed := table.pop("books", {}), dict):
+        raise InputError("books: expected tables such as [books.betfair]")
+    for name, terms in changed.items():
+        defaults = structs.asdict(KNOWN_BOOKS.get(name.lower(), ORDINARY_BOOK))
+        books[name.lower()] = _convert(
+            defaults | terms if isinstance(terms, dict) else terms, Book, f"books.{name}"
+        )
+    if "timezone" not in table:
+        table["timezone"] = _local_zone()
+    settings = _convert(table, Settings, "")
+    # Paths in the file are relative to it, wherever the command runs.
+    files = {
+        competition: tuple(str(folder / Path(name).expanduser()) for name in names)
+        for competition, names in settings.ratings.files.items()
+    }
+    store = settings.journal.store
+    if store and "://" not in store:
+        store = str(folder / Path(store).expanduser())
+    return structs.replace(
+        settings,
+        books=books,
+        bet_at=settings.bet_at and tuple(name.strip().lower() for name in settings.bet_at),
+        strategy=structs.replace(settings.strategy, name=_strategy_name(settings.strategy.name, folder)),
+        ratings=structs.replace(settings.ratings, files=files),
+        journal=structs.replace(settings.journal, store=store),
+    )
+
+
+def _strategy_name(name: str, folder: Path) -> str:
+    if name.lower() in BUILT_IN:
+        return name.lower()
+    if ".py" not in name:
+        raise InputError(
+            f"strategy.name: {name!r} is not {', '.join(BUILT_IN)} or a Python file such as mine.py"
+        )
+    return str(folder / Path(name).expanduser())
+
+
+def _convert(table: object, kind: type[_S], prefix: str) -> _S:
+    """Restate msgspec's error with the key as the file spells it."""
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$")
+        place = place.rstrip("`")
+        if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause):
+            section: Any = kind()
+            for name in filter(None, place.split(".")):
+                section = getattr(section, name)
+            close = get_close_matches(unknown[1].lower(), section.__struct_fields__, 1)
+            place, cause = (
+                f"{place}.{unknown[1]}",
+                "unknown key" + (f"; did you mean {close[0]}?" if close else ""),
+            )
+        key = (prefix + place).lstrip(".")
+        raise InputError(f"{key}: {cause}" if key else cause) from None
