@@ -51,11 +51,12 @@ class Results:
         self._matches: dict[tuple[str, str, int], Played] = {}
 
     def add(self, matches: Iterable[Played]) -> None:
-        for match in matches:
-            day = match.day.toordinal()
+        added = {(match.home, match.away, match.day.toordinal()): match for match in matches}
+        for (home, away, day), match in added.items():
             for near in (day - 1, day + 1):
-                self._matches.pop((match.home, match.away, near), None)
-            self._matches[match.home, match.away, day] = match
+                if (known := self._matches.get((home, away, near))) and known[1:5] == match[1:5]:
+                    del self._matches[home, away, near]
+        self._matches |= added
 
     def all(self) -> list[Played]:
         return list(self._matches.values())

@@ -97,7 +97,10 @@ class Ledger(Struct):
         kept = {
             match: record
             for match, record in self.matches.items()
-            if match in self.open_matches or now - record.last_entry < _CORRECTABLE
+            # A postponed match comes back under the same id, and its signals must not reuse theirs.
+            if (record.bets and record.result is None)
+            or match in self.open_matches
+            or now - record.last_entry < _CORRECTABLE
         }
         return structs.replace(self, matches=kept)
 

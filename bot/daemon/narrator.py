@@ -62,6 +62,8 @@ class Narrator:
                 self._reasons[match] = last, looks + 1
                 continue
             self._reasons[match] = reason, 1
+            if not last and reason == Reason.MATCH_OVER:
+                continue  # yesterday's results, on a board that is still being read
             snapshot = desk.state.snapshot
             fields: dict[str, object] = {
                 "match": _fixture(snapshot) if snapshot else match,

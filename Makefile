@@ -1,0 +1,37 @@
+# Each target sets up what it needs in .venv. ARGS goes to the command: make run ARGS="--strategy model"
+PYTHON ?= python3
+SHARED ?= ../shared
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: demo run test lint bench
+
+demo run: .venv/has-app
+	@$(BIN)/quarterball $@ $(ARGS)
+
+test: .venv/has-test
+	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python benchmarks/speed.py $(SHARED)/data/football-data
+	$(BIN)/python benchmarks/commands.py $(SHARED)
+	$(BIN)/python benchmarks/guards.py $(SHARED)/data/recordings/wc2026
+	$(BIN)/python benchmarks/defaults.py $(SHARED)/data/football-data
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-app: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/has-test .venv/has-lint .venv/has-bench: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[$*]'
+	@touch $@

@@ -1,0 +1,216 @@
+"""The daemon in this process, fed made-up events."""
+
+import asyncio
+import json
+from datetime import timedelta
+
+import pytest
+import structlog
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LocalServer
+from structlog.testing import capture_logs
+
+from adapters.alerts import Alert, Alerts, plain
+from adapters.recordings import Recorder
+from adapters.stores.redis import RedisStore
+from adapters.stores.sqlite import SqliteStore
+from bot.daemon.clock import SteadyClock
+from bot.daemon.core import Daemon
+from bot.daemon.journal import JournalWriter
+from bot.daemon.logs import set_up_logs
+from bot.engine.events import Tick
+from bot.forecaster import Forecaster
+from bot.settings import LogFormat, RatingsSettings, Settings
+from quarterball.errors import InputError
+from quarterball.events import Phase
+from quarterball.journal import Result, Resume, Signal, Stop
+from quarterball.proposals import Reason
+from strategies.builtin import Value
+from tests.espn_server import until
+from tests.play import GENEROUS, SHARP, Play, at, quote, snapshot
+from tests.support import run_json
+
+BET = [snapshot(-600), quote(-600, "pinnacle", SHARP), quote(-600, "soft", GENEROUS)]
+
+
+async def run_daemon(store, script, folder=None, start=-700):
+    """`script` is an async generator of events; each is handled before it goes on."""
+    daemon = Daemon(
+        Settings(),
+        Value(),
+        JournalWriter(store, folder and folder / "unwritten.json"),
+        folder and Recorder(folder / f"from{start}"),
+        Alerts([], lambda: at(start)),
+        lambda: at(start),
+    )
+
+    async def feed(emit):
+        async for events in script:
+            handled = daemon.events + len(events)
+            await emit(events)
+            await until(lambda: daemon.events >= handled)  # noqa: B023 - awaited at once
+            await asyncio.sleep(0.05)
+
+    with capture_logs() as logs:
+        await daemon.run([feed])
+    await store.close()
+    return logs
+
+
+async def events(*batches):
+    for batch in batches:
+        yield batch
+
+
+async def test_a_signal_that_finds_the_store_down_was_never_made(redis_server, tmp_path):
+    async def script():
+        redis_server.stop()
+        yield BET
+        redis_server.start()
+        yield [Tick(at(-590))]
+
+    logs = await run_daemon(RedisStore(redis_server.url, "quarterball:journal"), script(), tmp_path)
+    assert [log["event"] for log in logs if log["event"] != "no_signal"][1:] == [
+        "store_down",
+        "store_recovered",
+        "stopped",
+    ]
+    assert redis_server.entries() == run_json("replay", tmp_path / "from-700")["signals"] == []
+
+
+async def test_a_result_outlives_the_store_and_the_daemon_both_stopping(redis_server, tmp_path):
+    async def script():
+        yield BET
+        redis_server.stop()
+        yield [snapshot(7000, (1, 0), Phase.FULL_TIME)]
+
+    await run_daemon(RedisStore(redis_server.url, "quarterball:journal"), script(), tmp_path)
+    redis_server.start()
+    await run_daemon(RedisStore(redis_server.url, "quarterball:journal"), events(), tmp_path, start=8000)
+    assert [entry["type"] for entry in redis_server.entries()] == [
+        "signal",
+        "fill",
+        "result",
+        "clv",
+        "settlement",
+    ]
+    assert not (tmp_path / "unwritten.json").exists()
+
+
+async def test_a_bet_that_another_writer_has_made_is_not_made_again(tmp_path):
+    path, theirs = tmp_path / "journal.sqlite", Play().send(*BET).entries
+    other = SqliteStore(path)
+
+    async def script():
+        await other.append(theirs, 0)
+        yield BET
+        yield [quote(-500, "soft", GENEROUS)]
+
+    logs = await run_daemon(SqliteStore(path), script())
+    assert await other.read() == theirs
+    assert "signal" not in [log["event"] for log in logs]
+    await other.close()
+
+
+async def test_resume_reaches_a_running_daemon(tmp_path):
+    path = tmp_path / "journal.sqlite"
+    other = SqliteStore(path)
+    await other.append([Stop(at(-9000), Reason.DRAWDOWN_STOP, None, 250)], 0)
+
+    async def script():
+        yield BET
+        assert run_json("resume", "--store", path) == {"resumed": True}
+        yield [Tick(at(-590))]
+        yield [quote(-580, "soft", GENEROUS)]
+
+    await run_daemon(SqliteStore(path), script())
+    assert [type(entry) for entry in await other.read()][:3] == [Stop, Resume, Signal]
+    await other.close()
+
+
+async def test_a_stale_feed_is_one_warning_and_one_recovery():
+    ticks = [[snapshot(10), *(Tick(at(t)) for t in range(10, 300, 5))], [snapshot(300), Tick(at(300))]]
+    logs = await run_daemon(SqliteStore(None), events(*ticks))
+    assert [(log["event"], log["log_level"]) for log in logs[1:-1]] == [
+        ("no_signal", "info"),
+        ("stale", "warning"),
+        ("fresh_again", "info"),
+    ]
+
+
+async def test_a_flood_of_lines_is_refused_and_stops_nothing():
+    flood = [quote(-650, f"book{n}", None) for n in range(2100)]
+    other = [snapshot(-600, match="x"), *(quote(-600, q.book, q.prices, match="x") for q in BET[1:])]
+    store = SqliteStore(None)
+    logs = await run_daemon(store, events(flood, other, [snapshot(7000, (1, 0), Phase.FULL_TIME, "x")]))
+    kinds = [log["event"] for log in logs]
+    assert (kinds.count("engine_error"), kinds.count("settled")) == (7, 1)
+
+
+def test_ratings_follow_results_and_need_enough_of_them():
+    forecaster = Forecaster(RatingsSettings())
+
+    def learn(weeks):
+        day = [at(-604_800 * week) for week in weeks]
+        forecaster.learn(Result(time, str(time), "eng.1", time, "Ash", "Elm", False, (3, 0)) for time in day)
+        return forecaster.forecast(snapshot(-600))
+
+    assert learn([2, 3]) is None
+    first = learn(range(4, 14))
+    assert first.rates.home > 2 * first.rates.away
+    assert learn([]) is None  # nothing new to say
+    assert learn([0]) is None  # the match itself must not count
+    assert learn([1]).rates.home > first.rates.home
+
+
+async def test_a_slow_target_holds_up_neither_the_caller_nor_another_target():
+    seen, release = [], asyncio.Event()
+
+    async def hook(request):
+        if request.path == "/slow":
+            await release.wait()
+        seen.append((request.path, (await request.json())["title"]))
+        return web.Response()
+
+    app = web.Application()
+    app.router.add_post("/{name}", hook)
+    async with LocalServer(app, host="127.0.0.1") as server:
+        alerts = Alerts(
+            [f"json://127.0.0.1:{server.port}/{name}" for name in ("slow", "quick")], lambda: at(0)
+        )
+        alerts.start()
+        alerts.send(Alert("expired", "-", at(-1)))
+        alerts.send(Alert("due", "-", at(1)))
+        assert await until(lambda: list(seen)) == [("/quick", "due")]
+        release.set()
+        await alerts.close()
+    assert len(seen) == 2
+
+
+def test_a_bad_alert_address_is_named_by_its_place_alone():
+    with pytest.raises(InputError, match="address 1 is not") as raised:
+        Alerts(["nonsense://token123"], lambda: at(0))
+    assert "token123" not in str(raised.value)
+
+
+def test_a_name_cannot_become_markup_or_a_mention():
+    assert not set(plain("@everyone <b>*x*</b> [a](http://b)\n\x1b")) & set("@<>*[]:\n\x1b")
+
+
+def test_secrets_and_terminal_codes_stay_out_of_logs(capsys):
+    set_up_logs(LogFormat.JSON, lambda: at(0), ["tok3n"])
+    try:
+        raise OSError("https://user:pa55@host/odds?apiKey=k3y&x=1 and tok3n \x1b[2J")
+    except OSError as error:
+        structlog.get_logger().error("failed", detail=str(error), exc_info=True)
+    logged = json.loads(capsys.readouterr().err)
+    assert "host/odds" in logged["detail"]
+    for secret in ("pa55", "k3y", "tok3n", "\x1b"):
+        assert secret not in logged["detail"] + logged["exception"]
+
+
+def test_the_clock_does_not_follow_the_system_backwards(monkeypatch):
+    clock = SteadyClock()
+    before = clock()
+    monkeypatch.setattr("time.time", lambda: before.timestamp() - 3600)
+    assert timedelta(0) <= clock() - before < timedelta(seconds=60)

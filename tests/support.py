@@ -1,0 +1,66 @@
+"""Running the command and a real Redis."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import redis
+
+COMMAND = str(Path(sys.executable).with_name("quarterball"))
+
+
+def need(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def run(*arguments, code=0, cwd=None):
+    done = subprocess.run(
+        [COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, cwd=cwd
+    )
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def run_json(*arguments):
+    return json.loads(run(*arguments, "--json").stdout)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class RedisServer:
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis(port=self.port, host="127.0.0.1")
+
+    def start(self, persistent=True):
+        options = ["--appendonly", "yes" if persistent else "no", "--appendfsync", "always", "--save", ""]
+        command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--dir", self.folder]
+        self.process = subprocess.Popen([*command, *options], stdout=subprocess.DEVNULL)
+        for _ in range(500):
+            try:
+                socket.create_connection(("127.0.0.1", self.port)).close()
+                self.client.ping()
+                return
+            except (OSError, redis.RedisError):
+                time.sleep(0.02)
+        pytest.fail("redis-server did not start")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def entries(self):
+        """The journal as any consumer of the stream would read it."""
+        return [json.loads(fields[b"data"]) for _, fields in self.client.xrange("quarterball:journal")]
