@@ -32,7 +32,9 @@ jobs = {
     "`demo`, 4 matches at full speed": ["demo"],
 }
 peer_s = best_s(sys.executable, "-c", "import penaltyblog")
-print(f"| Command, with `--json` | Seconds | Share of importing penaltyblog ({peer_s:.2f} s) |\n|---|---|---|")
+print(
+    f"| Command, with `--json` | Seconds | Share of importing penaltyblog ({peer_s:.2f} s) |\n|---|---|---|"
+)
 for label, arguments in jobs.items():
     seconds = best_s(QUARTERBALL, *arguments, "--json")
     print(f"| {label} | {seconds:.2f} | {seconds / peer_s:.2f} |")

@@ -1,0 +1,58 @@
+"""The manual's examples run, and its lists are complete."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from bot.settings import Settings, load_settings
+from quarterball.proposals import Reason
+from tests.support import run, run_json
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+
+
+def test_the_settings_page_gives_every_key_with_its_default(tmp_path):
+    text = example("settings.md", "toml")
+    (tmp_path / "settings.toml").write_text(text)
+    assert load_settings(tmp_path / "settings.toml") == load_settings()
+    documented = tomllib.loads(re.sub(r"(?m)^# ", "", text)) | {"books": None}
+    for key, default in msgspec.to_builtins(Settings()).items():
+        if isinstance(documented[key], dict):
+            assert documented[key].keys() == default.keys()
+
+
+def test_every_refusal_is_explained():
+    page = (DOCS / "signals.md").read_text(encoding="utf-8")
+    assert [reason for reason in Reason if f"`{reason}`" not in page] == []
+
+
+def test_the_pricing_examples_run():
+    names = {}
+    exec(example("pricing.md", "python"), names)
+    assert names["live"][0] > 0.85
+    for line in example("pricing.md", "sh").splitlines():
+        assert "Asian handicap" in run(*line.split()[1:]).stdout
+
+
+def test_the_example_events_give_a_signal(tmp_path):
+    (tmp_path / "events.jsonl").write_text(example("events.md", "json"))
+    assert [signal["book"] for signal in run_json("replay", tmp_path)["signals"]] == ["acme"]
+
+
+def test_the_example_strategy_backs_only_unders(tmp_path):
+    (tmp_path / "unders.py").write_text(example("extending.md", "python"))
+    totals = (
+        example("events.md", "json")
+        .replace('"1x2", "prices": [1.96, 3.9, 3.9]', '"total", "line": 2.5, "prices": [1.96, 1.96]')
+        .replace('"handicap", "line": -0.25', '"total", "line": 2.5')
+        .replace("[1.88, 1.95]", "[2.15, 2.15]")
+    )
+    (tmp_path / "events.jsonl").write_text(totals)
+    report = run_json("replay", tmp_path, "--strategy", tmp_path / "unders.py")
+    assert [signal["selection"] for signal in report["signals"]] == ["under"]
