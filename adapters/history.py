@@ -14,6 +14,7 @@ from adapters.files import read_bytes
 from quarterball.errors import InputError
 from quarterball.events import MAX_GOALS
 from quarterball.ratings import Played
+from quarterball.teams import team_key
 
 _COLUMNS = {
     "date": ("date", "matchdate", "day", "kickoff"),
@@ -116,10 +117,9 @@ def read_results(path: Path) -> History:
 
     results = []
     days: dict[str, date] = {}
-    spellings: dict[str, str] = {}
     for number, (day, home, away, home_goals, away_goals, neutral) in rows:
         try:
-            if not home or not away or home.casefold() == away.casefold():
+            if not home or not away or team_key(home) == team_key(away):
                 raise InputError("a match needs two teams")
             if "\N{REPLACEMENT CHARACTER}" in home + away:
                 raise InputError("a team's name is not UTF-8; save the file as CSV UTF-8")
@@ -127,7 +127,6 @@ def read_results(path: Path) -> History:
                 raise InputError(f"neutral must be true or false, not {neutral!r}")
             if day not in days:
                 days[day] = _day(day, day_first)
-            home, away = (spellings.setdefault(name.casefold(), name) for name in (home, away))
             score = _goals(home_goals), _goals(away_goals)
             results.append(Played(days[day], home, away, *score, _TRUTH[neutral.lower()]))
         except InputError as error:

@@ -10,12 +10,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from adapters.recordings import Reader, find_recordings
 from bot.engine.core import Engine
-from bot.engine.events import EngineEvent
+from bot.engine.events import DECODER
 from bot.engine.settings import EngineSettings
 from quarterball.events import Phase, Snapshot
 from quarterball.proposals import Reason
@@ -63,7 +62,7 @@ def measure(folder, settings, files=None):
     witness = Witness()
     engine = Engine(settings, Model(), Ledger(), fail, witness)
     looks = defaultdict(lambda: [0, 0])
-    for event in Reader(msgspec.json.Decoder(EngineEvent), fail).merge(files):
+    for event in Reader(DECODER, fail).merge(files):
         engine.handle(event)
         if isinstance(event, Snapshot) and event.phase in (Phase.FIRST_HALF, Phase.SECOND_HALF):
             now = event.received.timestamp()

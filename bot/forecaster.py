@@ -5,17 +5,16 @@ from collections.abc import Iterable
 from datetime import UTC, date, timedelta
 from pathlib import Path
 
-import msgspec
-
 from adapters.espn.parse import parse_file
 from adapters.history import History, read_results
 from adapters.recordings import Reader, is_recording
-from bot.engine.events import EngineEvent, Forecast
+from bot.engine.events import DECODER, Forecast
 from bot.settings import RatingsSettings
 from quarterball.events import PLAYING, Phase, Snapshot
 from quarterball.grid import Rates
 from quarterball.journal import Entry, Result
 from quarterball.ratings import Played, Ratings, fit_ratings
+from quarterball.teams import team_key
 
 # A file may date an evening match in the Americas a day before its UTC kick-off.
 _ZONE_MARGIN = timedelta(hours=12)
@@ -32,7 +31,7 @@ def load_history(path: Path) -> History:
     """Results from a CSV file, a saved ESPN response or a recording."""
     events: Iterable[object]
     if is_recording(path):
-        events = Reader(msgspec.json.Decoder(EngineEvent), warn=lambda _: None).merge([path])
+        events = Reader(DECODER, warn=lambda _: None).merge([path])
     elif ".json" in map(str.lower, path.suffixes):
         events = parse_file(path).events
     else:
@@ -49,8 +48,14 @@ class Results:
 
     def __init__(self) -> None:
         self._matches: dict[tuple[str, str, int], Played] = {}
+        self._spellings: dict[str, str] = {}
+
+    def spelling(self, name: str) -> str:
+        """The first spelling seen of this team."""
+        return self._spellings.setdefault(team_key(name), name)
 
     def add(self, matches: Iterable[Played]) -> None:
+        matches = [m._replace(home=self.spelling(m.home), away=self.spelling(m.away)) for m in matches]
         added = {(match.home, match.away, match.day.toordinal()): match for match in matches}
         for (home, away, day), match in added.items():
             for near in (day - 1, day + 1):
@@ -86,12 +91,13 @@ class Forecaster:
             self._told.pop(event.match, None)
             return None
         ratings = self._ratings(event.competition, (event.kickoff.astimezone(UTC) - _ZONE_MARGIN).date())
+        home, away = map(self.results[event.competition].spelling, (event.home, event.away))
         if not ratings or not all(
             name in ratings.teams and ratings.teams[name].matches >= self._settings.min_matches
-            for name in (event.home, event.away)
+            for name in (home, away)
         ):
             return None
-        rates = ratings.rates(event.home, event.away, bool(event.neutral))
+        rates = ratings.rates(home, away, bool(event.neutral))
         if self._told.get(event.match) == rates:
             return None
         self._told[event.match] = rates

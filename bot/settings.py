@@ -153,14 +153,14 @@ def _convert(table: object, kind: type[_S], prefix: str) -> _S:
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
         place = place.rstrip("`")
+        section: Any = kind()
+        for name in re.findall(r"\.(\w+)", place):
+            section = getattr(section, name, None)
         if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause):
-            section: Any = kind()
-            for name in filter(None, place.split(".")):
-                section = getattr(section, name)
             close = get_close_matches(unknown[1].lower(), section.__struct_fields__, 1)
-            place, cause = (
-                f"{place}.{unknown[1]}",
-                "unknown key" + (f"; did you mean {close[0]}?" if close else ""),
-            )
+            place += f".{unknown[1]}"
+            cause = f"unknown key; did you mean {close[0]}?" if close else "unknown key"
+        elif isinstance(section, StrEnum):
+            cause += f"; choose from {', '.join(type(section))}"
         key = (prefix + place).lstrip(".")
         raise InputError(f"{key}: {cause}" if key else cause) from None

@@ -5,13 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from cyclopts import Parameter
 
 from adapters.recordings import Reader, find_recordings
 from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json, warn
 from bot.cli.reports import print_report
-from bot.engine.events import EngineEvent
+from bot.engine.events import DECODER
 from bot.research import fair_prices
 from bot.research.replay import Replay
 from bot.settings import Settings, load_settings
@@ -71,7 +70,7 @@ def replay(
         )
         if rows:
             rows.writerow(fair_prices.HEADER)
-        for event in Reader(msgspec.json.Decoder(EngineEvent), note).merge(files):
+        for event in Reader(DECODER, note).merge(files):
             main.handle(event)
             if comparing and not others:  # a recording's first event may name the strategy
                 others = _rivals(settings, main.engine.settings.strategy.name, fresh)

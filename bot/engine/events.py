@@ -1,5 +1,7 @@
 """Events that only the daemon makes. With them, a recording replays exactly."""
 
+import msgspec
+
 from bot.engine.settings import EngineSettings
 from quarterball.events import Event, Quote, Shot, Snapshot
 from quarterball.grid import Rates
@@ -41,3 +43,6 @@ class Forecast(Event, frozen=True, tag="forecast"):
 
 
 EngineEvent = Snapshot | Quote | Shot | Opening | Reload | Tick | Forecast
+
+# Not strict, because spreadsheets and data frames write a score of 1 as 1.0 or "1".
+DECODER: msgspec.json.Decoder[EngineEvent] = msgspec.json.Decoder(EngineEvent, strict=False)

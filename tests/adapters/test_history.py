@@ -24,7 +24,7 @@ def read(tmp_path):
     [
         HEADER + "2024-08-03,Ash,Elm,2,1\n2024-08-17,Elm,Ash,0,0",
         "\ufeffMy results\r\n\r\nDate;Home Team;Away Team;Home Score;Away Score\r\n"
-        "03.08.2024;Ash;Elm;2,0;1\r\n;;;;\r\n17.08.2024; ELM ;ash;0;0\r\n",
+        "03.08.2024;Ash;Elm;2,0;1\r\n;;;;\r\n17.08.2024; Elm ;Ash;0;0\r\n",
         HEADER.replace(",", "\t") + "8/3/24\tAsh\tElm\t2\t1\n8/17/24\tElm\tAsh\t0\t0\n",
         HEADER + '"Aug 3, 2024",Ash,Elm,2,1\n' + HEADER + "17 August 2024,Elm,Ash,0,0\nTotal,,,2,1\n",
     ],

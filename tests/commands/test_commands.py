@@ -51,6 +51,14 @@ def test_ratings_from_a_season_file_and_from_espn(shared):
     assert "Galatasaray" in [team["team"] for team in turkey["teams"][:2]]
 
 
+def test_ratings_join_spellings_and_count_a_match_once(tmp_path):
+    header = "date,home,away,home_goals,away_goals\n"
+    (tmp_path / "a.csv").write_text(header + "2024-08-03,St. Pauli,Köln,2,1\n", encoding="utf-8")
+    (tmp_path / "b.csv").write_text(header + "2024-08-04,ST PAULI,Koln,2,1\n2024-08-17,koln,St Pauli,0,0\n")
+    fitted = run_json("ratings", tmp_path / "a.csv", tmp_path / "b.csv")
+    assert (fitted["matches"], [team["team"] for team in fitted["teams"]]) == (2, ["St. Pauli", "Köln"])
+
+
 def test_convert_goes_on_past_a_bad_file_and_its_output_replays(shared, tmp_path):
     (tmp_path / "bad.json").write_text("<html>")
     good, disputed = (

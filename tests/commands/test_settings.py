@@ -23,7 +23,7 @@ def load(tmp_path):
         ("[risk]\nbankroll = inf", "risk.bankroll"),
         ('[risk]\nbankroll = "1000"', "risk.bankroll: Expected `float`, got `str`"),
         ("[books.acme]\nfees = 0.1", "books.acme.fees: unknown key"),
-        ('[books.acme]\nrole = "sharp"', "books.acme.role"),
+        ('[books.acme]\nrole = "sharp"', "books.acme.role: .*choose from reference, other"),
         ('timezone = "Mars/Olympus"', "timezone"),
         ('[strategy]\nname = "valu"', "strategy.name"),
         ('[espn]\ncompetitions = ["../x"]', "espn.competitions"),
