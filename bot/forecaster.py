@@ -83,9 +83,12 @@ class Forecaster:
                 self.results[entry.competition].add([played(entry)])
                 self._fits.pop(entry.competition, None)
 
-    def forecast(self, event: object) -> Forecast | None:
-        """News for the engine, when an event shows a fixture whose teams are both known well enough."""
-        if not isinstance(event, Snapshot) or event.competition not in self.results:
+    def forecasts(self, events: Iterable[object]) -> list[Forecast]:
+        """News for the engine, where events show a fixture whose teams are both known well enough."""
+        return [news for event in events if isinstance(event, Snapshot) and (news := self._forecast(event))]
+
+    def _forecast(self, event: Snapshot) -> Forecast | None:
+        if event.competition not in self.results:
             return None
         if event.phase not in (Phase.SCHEDULED, *PLAYING):
             self._told.pop(event.match, None)

@@ -51,7 +51,7 @@ _CONTRACTS = Book(Role.REFERENCE, exchange=True, fee_kind=FeeKind.CONTRACT, void
 
 KNOWN_BOOKS = {
     "pinnacle": Book(Role.REFERENCE),
-    "betfair": Book(Role.REFERENCE, exchange=True, fee=0.05),
+    "betfair": Book(Role.REFERENCE, exchange=True),  # its commission varies by account
     "kalshi": structs.replace(_CONTRACTS, fee=0.07, hold_hours=14 * 24),
     "polymarket": structs.replace(_CONTRACTS, fee=0.05, hold_hours=365 * 24),
     "betdaq": _EXCHANGE,

@@ -11,6 +11,7 @@ from quarterball.markets import Basis, Market, Payoff
 from quarterball.proposals import Reason
 
 _CLOCK_STEP_S = 10  # quotes within a step share one grid
+_FALSE_START_S = 600  # a feed may run its clock this long before it learns of a delay
 _PROGRESS = {phase: order for order, phase in enumerate((Phase.SCHEDULED, *PLAYING, Phase.FULL_TIME))}
 
 
@@ -39,6 +40,7 @@ class Offer(NamedTuple):
     payoffs: tuple[Payoff, ...]
     reading: Reading | None  # None where the prices say nothing sound
     fault: Reason | None  # why it cannot be bet at, however fresh
+    weight: float = 0.0  # its say in the market's view
 
     @property
     def is_reference(self) -> bool:
@@ -53,13 +55,18 @@ class MatchState:
         self.clock_moved_at = -math.inf
         self.half_began_at = -math.inf
         self.incident_at = -math.inf  # when the feed showed the latest goal, red card or reversal
+        self.score_since = -math.inf  # when the feed first showed the present score
+        self.void_before = -math.inf  # when play stopped, in a match that then began again from the start
+        self.alarm_at = -math.inf  # when a reference last suspended its 1X2 in play
         self.offers: dict[OfferKey, Offer] = {}
         self.closing: dict[OfferKey, Offer] = {}  # the last readable ones before kick-off
-        self.repriced_at: dict[str, float] = {}  # when each book last changed any price
+        self.books: set[str] = set()
+        self.repriced_at: dict[OfferKey, float] = {}
         self.old_prices: dict[OfferKey, set[tuple[float | None, ...] | None]] = {}  # from before the incident
         self.forecast: Rates | None = None  # from the ratings
         self.kickoff_rates: Rates | None = None
         self._standing = KICKOFF
+        self._played_s, self._played_at = 0.0, -math.inf
 
     def in_play(self, now: float) -> bool:
         """Play is taken to start on time, because the score feed reports the start late."""
@@ -87,7 +94,8 @@ class MatchState:
         if known.phase not in _PROGRESS or snapshot.phase not in _PROGRESS:
             return False
         if snapshot.phase != known.phase:
-            restaged = snapshot.kickoff > known.kickoff or (snapshot.delayed and known.score == (0, 0))
+            false_start = snapshot.delayed and known.score == (0, 0) and known.clock <= _FALSE_START_S
+            restaged = snapshot.kickoff > known.kickoff or false_start
             return _PROGRESS[snapshot.phase] < _PROGRESS[known.phase] and not restaged
         has_news = sum(snapshot.score or ()) + sum(snapshot.reds) > sum(known.score or ()) + sum(known.reds)
         running = snapshot.phase in (Phase.FIRST_HALF, Phase.SECOND_HALF)
@@ -104,6 +112,13 @@ class MatchState:
             self.half_began_at = self.clock_moved_at = self.kickoff
             self._standing = KICKOFF
             return False
+        if known is None or snapshot.score not in (None, before.score):
+            self.score_since = now
+        if snapshot.phase in PLAYING:
+            restarted = known is not None and known.phase not in PLAYING
+            if restarted and snapshot.clock + _FALSE_START_S < self._played_s:
+                self.void_before = self._played_at
+            self._played_s, self._played_at = snapshot.clock, now
         if known is None or known.phase != snapshot.phase:
             self.half_began_at = self.clock_moved_at = self.heard_at
         elif known.clock != snapshot.clock and snapshot.phase != Phase.HALF_TIME:
@@ -126,8 +141,12 @@ class MatchState:
         if known and offer.time < known.time:
             return False
         if not known or known.quote.prices != offer.quote.prices:
-            self.repriced_at[key.book] = offer.time
+            self.repriced_at[key] = offer.time
+            self.books.add(key.book)
         if offer.quote.prices is None:
+            is_main = offer.is_reference and key.market == Market.MATCH_ODDS
+            if is_main and known and known.quote.prices and self.in_play(offer.time):
+                self.alarm_at = offer.time
             # A suspension need not repeat the line or the basis to cover them.
             for other in self.offers:
                 if (

@@ -104,6 +104,22 @@ class Ledger(Struct):
         }
         return structs.replace(self, matches=kept)
 
+    def holds(self, entry: Entry) -> bool:
+        """Whether this is known already, as when two writers see one match end."""
+        if isinstance(entry, Stop):
+            return entry.reason in self.stops and self.stops[entry.reason].until == entry.until
+        if isinstance(entry, Resume) or not (record := self.matches.get(entry.match)):
+            return False
+        if isinstance(entry, Kickoff):
+            return record.kickoff_rates is not None
+        if isinstance(entry, Result):
+            return record.result == entry.score
+        if not (bet := record.bets.get(entry.id)):
+            return False
+        if isinstance(entry, Settlement):
+            return bet.status == entry.status
+        return bool(bet.clv if isinstance(entry, Clv) else isinstance(entry, Signal) or bet.fill or bet.miss)
+
     def apply(self, entry: Entry) -> None:
         if isinstance(entry, Stop):
             self.stops[entry.reason] = entry

@@ -6,10 +6,13 @@ from decimal import Decimal
 from quarterball.books import Book
 from quarterball.events import CALLED_OFF, PLAYING, Phase, Snapshot
 from quarterball.journal import Settlement, Status
-from quarterball.markets import Outcome
+from quarterball.markets import Basis, Outcome
+from quarterball.match import MatchState
 from risk.ledger import Bet
 from risk.money import ZERO, exact, round_off
 
+_BLIP_S = 60  # a score that goes down and comes back sooner was the feed's mistake
+_SCORE_LAG_S = 50
 _STATUS = {
     Outcome.WIN: Status.WON,
     Outcome.HALF_WIN: Status.HALF_WON,
@@ -23,12 +26,12 @@ def unit_profit(outcome: Outcome, net_price: float) -> Decimal:
     return (exact(net_price) - 1 if outcome > 0 else Decimal(1)) * int(outcome) / 2
 
 
-def settle(bet: Bet, match: Snapshot, book: Book, now: datetime) -> Settlement | None:
+def settle(bet: Bet, state: MatchState, book: Book, now: datetime) -> Settlement | None:
     """The entry that brings the bet up to date, if it is not. A void is final."""
-    if not bet.fill or bet.status == Status.VOID:
+    signal, match = bet.signal, state.snapshot
+    if not (bet.fill and match) or bet.status == Status.VOID:
         return None
-    signal = bet.signal
-    if reason := _void_reason(bet, match, book, now):
+    if reason := _struck_wrongly(bet, state, book, now) or _left_unplayed(bet, match, book, now):
         status, profit = Status.VOID, ZERO
     elif match.phase == Phase.FULL_TIME and match.score is not None and not match.disputed:
         outcome = signal.payoff.outcome(match.score)
@@ -41,13 +44,28 @@ def settle(bet: Bet, match: Snapshot, book: Book, now: datetime) -> Settlement |
     return Settlement(now, signal.match, signal.id, status, profit, change, reason)
 
 
-def _void_reason(bet: Bet, match: Snapshot, book: Book, now: datetime) -> str | None:
+def _struck_wrongly(bet: Bet, state: MatchState, book: Book, now: datetime) -> str | None:
+    signal, match = bet.signal, state.snapshot
+    assert bet.fill
+    assert match
+    if signal.time.timestamp() <= state.void_before:
+        return "replayed"
+    is_over = match.phase == Phase.FULL_TIME
+    if not (is_over or match.phase in PLAYING) or match.score is None or match.disputed:
+        return None
+    if not is_over and now.timestamp() - state.score_since < _BLIP_S:
+        return None
+    if match.score[0] < signal.score[0] or match.score[1] < signal.score[1]:
+        return "goal_taken_back" if book.voids_on_reversal else None
+    # The goal may have come before the bet, and then the book would not count it.
+    shown_after_s = state.score_since - bet.fill.time.timestamp()
+    if signal.basis == Basis.REST and signal.in_play and shown_after_s < _SCORE_LAG_S:
+        return "score_unclear" if match.score != signal.score else None
+    return None
+
+
+def _left_unplayed(bet: Bet, match: Snapshot, book: Book, now: datetime) -> str | None:
     signal = bet.signal
-    played = match.phase in (*PLAYING, Phase.FULL_TIME)
-    if played and match.score is not None and not match.disputed and book.voids_on_reversal:
-        taken_back = match.score[0] < signal.score[0] or match.score[1] < signal.score[1]
-        if taken_back:
-            return "goal_taken_back"
     deadline = signal.kickoff + timedelta(hours=book.hold_hours)
     if now < deadline:
         return None

@@ -28,11 +28,12 @@ def find_edges(
         edge = chance.edge(fee.net(price))
         if not edge >= min_edge:
             continue
+        # A data fault taints the whole quote. Long prices are loose, so they are held to a gap in points.
+        if edge > settings.max_edge * max(price / settings.max_price, 1):
+            return Reason.IMPLAUSIBLE_EDGE
         if price >= settings.max_price:
             refusal = Reason.PRICE_TOO_LONG
             continue
-        if edge > settings.max_edge:
-            return Reason.IMPLAUSIBLE_EDGE  # a data fault taints the whole quote
         if doubt:
             grid, _ = fit_grid(grid, [Target(bet, max(chance.probability - doubt, 1e-3))])
             chance = grid.chance(bet)

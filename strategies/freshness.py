@@ -46,6 +46,6 @@ def check_offer(
         return Reason.QUOTE_STALE
     # With no time from the source, only a change shows that prices are live: a running clock moves them.
     if offer.quote.at is None and state.snapshot and state.snapshot.phase != Phase.HALF_TIME:
-        still_s = now - max(state.repriced_at[offer.key.book], state.half_began_at)
+        still_s = now - max(state.repriced_at[offer.key], state.half_began_at)
         return Reason.QUOTE_STALE if still_s > guards.frozen_s else None
     return None

@@ -70,6 +70,8 @@ def references(offers: Sequence[Offer]) -> list[Offer]:
     chosen = []
     crowds: dict[tuple[Payoff, ...], dict[str, Offer]] = defaultdict(dict)
     for offer in offers:
+        if not offer.weight:
+            continue
         if offer.is_reference:
             chosen.append(offer)
         elif offer.reading and not any(offer.reading.slack):

@@ -1,12 +1,14 @@
 """The guard against the late score feed: prices that move further than the known match explains."""
 
+import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from quarterball.grid import Rates
 from quarterball.implied import Target, fit_grid
 from quarterball.inplay import Situation, in_play_grid
+from quarterball.markets import Market
 from quarterball.match import MatchState, Offer, OfferKey
 from strategies.offers import carry
 from strategies.settings import GuardSettings
@@ -15,6 +17,7 @@ _WINDOW_S = 60  # a goal may reach a streamed price in many small steps
 _MODEL_ERROR = 0.25  # the share of an expected move by which the model may be out
 _GOAL_SIZED = 2.5  # times `max_move`: beyond what books ordinarily disagree by
 _WITNESS_AFTER_S = 10
+_USUAL_LAG_S = 90
 
 
 @dataclass(slots=True)
@@ -22,6 +25,7 @@ class _Track:
     agreed: deque[Offer] = field(default_factory=deque)  # recent offers that the match explained
     moved: Offer | None = None  # the offer that made the jump now blocking the match
     latest: Offer | None = None
+    began: float = -math.inf
     since: float = 0.0
     gap: float = 0.0
 
@@ -34,7 +38,7 @@ class MoveGuard:
     """Follows every book's markets in one match."""
 
     def __init__(self, guards: GuardSettings) -> None:
-        self._guards = guards
+        self._guards, self._goal_sized = guards, guards.max_move * _GOAL_SIZED
         self._tracks: dict[OfferKey, _Track] = {}
         self._blocked_until = 0.0
 
@@ -46,31 +50,44 @@ class MoveGuard:
         self._tracks = {offer.key: _Track(deque([offer]), latest=offer) for offer in closing}
         self._blocked_until = 0.0
 
-    def observe(self, offer: Offer, rates: Rates, now: float) -> None:
-        """Take in a readable offer that is newer than the latest incident."""
+    def observe(self, offers: Sequence[Offer], state: MatchState, now: float) -> None:
+        """Take in one moment's readable offers that are newer than the latest incident."""
+        rates = state.kickoff_rates
+        assert rates
+        calm = [offer for offer in offers if self._follow(offer, rates, now)]
+        if len(calm) < len(offers) or self.blocks(now):
+            for offer in calm:
+                if offer.is_reference:
+                    # Fetching a price again does not show that anyone still stands behind it.
+                    self._witness(
+                        offer, offer.time if offer.quote.at else state.repriced_at[offer.key], rates
+                    )
+            self._update_block()
+
+    def _follow(self, offer: Offer, rates: Rates, now: float) -> bool:
+        """Returns whether the known match explains the offer."""
         limit = self._guards.max_move
-        track = self._tracks.get(offer.key) or self._tracks.setdefault(offer.key, _Track())
-        if track.moved and now >= track.since + self._guards.max_lag_s:
+        track = self._tracks.get(offer.key) or self._tracks.setdefault(offer.key, _Track(began=now))
+        if track.moved and now >= self._end(track):
             track.accept()
         agreed = track.agreed
         while len(agreed) > 1 and agreed[1].time <= offer.time - _WINDOW_S:
             agreed.popleft()
         gap = self._gap(offer, track, rates, offer.situation)
         track.latest = offer
+        if not (agreed or offer.is_reference) and any(self._anchors(offer.key, now)):
+            limit = self._goal_sized  # an ordinary book that opens a line has an opinion of its own
         if gap <= limit:
             if track.moved or not agreed or agreed[0].situation[:2] != offer.situation[:2]:
                 track.accept()
             else:
                 agreed.append(offer)
-            if offer.is_reference and self.blocks(now):
-                self._witness(offer)
-        elif not track.moved or _gap_from(track.moved, offer, rates, offer.situation) > limit * _GOAL_SIZED:
+        elif not track.moved or _gap_from(track.moved, offer, rates, offer.situation) > self._goal_sized:
             # A second jump restarts the wait, or the end of the first would swallow a new goal.
             track.moved, track.since, track.gap = offer, now, gap
         else:
             track.gap = max(track.gap, gap)
-        if track.moved or self.blocks(now):
-            self._update_block()
+        return gap <= limit
 
     def explain(self, state: MatchState, now: float) -> None:
         """After an incident: note the prices from before it, and release the moves that it explains."""
@@ -78,7 +95,7 @@ class MoveGuard:
         situation = state.situation(now)
         for key, track in self._tracks.items():
             old = state.old_prices.setdefault(key, set())
-            if track.moved and now < track.since + self._guards.max_lag_s:
+            if track.moved and now < self._end(track):
                 old.clear()  # this book saw the incident before the feed did
             old.update(offer.quote.prices for offer in track.agreed)
             if not (track.moved and track.latest and state.kickoff_rates):
@@ -92,7 +109,7 @@ class MoveGuard:
     def _gap(self, offer: Offer, track: _Track, rates: Rates, situation: Situation) -> float:
         if track.agreed:
             return _gap_from(track.agreed[0], offer, rates, situation)
-        # A new line has no past of its own, so it is held, more loosely, to the other markets'.
+        # A new line has no past of its own, so it is held to the other markets'.
         grid = in_play_grid(rates, situation)
         others = [
             carry(other.agreed[-1], rates, situation) for other in self._tracks.values() if other.agreed
@@ -100,22 +117,47 @@ class MoveGuard:
         if wanted := [Target(*pair) for bets, fair in others for pair in zip(bets, fair, strict=True)]:
             grid, _ = fit_grid(grid, wanted)
         expected = [chance.probability for chance in grid.chances(offer.payoffs)]
-        return _distance(offer, expected) / _GOAL_SIZED
+        return _distance(offer, expected)
 
-    def _witness(self, calm: Offer) -> None:
-        """A reference that has since stood still shows that another book's modest move was no goal."""
+    def _anchors(self, key: OfferKey, at: float) -> Iterator[Offer]:
+        """Calm references on a line's side of the grid, followed long enough to be past any hidden goal."""
         for track in self._tracks.values():
             if (
-                track.moved
-                and track.agreed
-                and not track.moved.is_reference
-                and track.gap <= self._guards.max_move * _GOAL_SIZED
-                and calm.time >= track.since + _WITNESS_AFTER_S
+                (offer := track.latest)
+                and offer.is_reference
+                and not track.moved
+                and track.began <= at - _USUAL_LAG_S <= offer.time
+                and (offer.key.market == Market.TOTAL) == (key.market == Market.TOTAL)
             ):
+                yield offer
+
+    def _witness(self, calm: Offer, live_at: float, rates: Rates) -> None:
+        """A reference that has since stood still shows that another book's modest move was no goal."""
+        limit = self._guards.max_move
+        cleared = [
+            track
+            for key, track in self._tracks.items()
+            if track.moved
+            and not track.moved.is_reference
+            and track.gap <= self._goal_sized
+            and live_at >= track.since + _WITNESS_AFTER_S
+            and calm in self._anchors(key, track.since)
+        ]
+        home, away = calm.situation.score
+        if cleared and all(
+            _distance(calm, carry(calm, rates, calm.situation._replace(score=score))[1]) > limit
+            for score in ((home + 1, away), (home, away + 1))
+        ):
+            for track in cleared:
                 track.accept()
 
+    def _end(self, track: _Track) -> float:
+        """A new line that is only a little out is most often a book's own opinion, so its wait is short."""
+        modest = not track.agreed and track.gap <= self._goal_sized
+        return track.since + min(self._guards.max_lag_s, _USUAL_LAG_S if modest else math.inf)
+
     def _update_block(self) -> None:
-        ends = [track.since + self._guards.max_lag_s for track in self._tracks.values() if track.moved]
+        ends = [self._end(track) for track in self._tracks.values() if track.moved]
         self._blocked_until = max(ends, default=0.0)
 
 

@@ -11,6 +11,7 @@ from quarterball.proposals import Reason
 from strategies.settings import GuardSettings
 
 _MAX_SPREAD = 0.25  # a book wider than this bounds nothing worth knowing
+_MAX_UNDER_ROUND = 0.02
 _LONG_SHOT = 0.02  # added to both sides of a ratio, which a tick's rounding would otherwise swamp
 
 
@@ -40,7 +41,12 @@ def make_offer(
     else:
         reading = None if fault else Reading(tuple(devig(prices, method)), (0.0,) * len(prices))
     bets = payoffs(quote.market, line, basis, situation.score)
-    return Offer(key, quote, book, time, situation, bets, reading, fault)
+    return Offer(key, quote, book, time, situation, bets, reading, fault, _weight(quote))
+
+
+def _weight(quote: Quote) -> float:
+    """A book that can be backed on every side for a profit has a wrong price, and we cannot tell which."""
+    return float(sum([1 / (price or 1) for price in quote.prices or ()]) >= 1 - _MAX_UNDER_ROUND)
 
 
 def _read_exchange(

@@ -24,7 +24,8 @@ class MatchView:
     def __init__(
         self, state: MatchState, now: float, settings: StrategySettings, guards: GuardSettings, since: float
     ) -> None:
-        self._state, self._guards, self._since = state, guards, since
+        self._state, self._guards = state, guards
+        self._since = max(since, state.alarm_at)  # a reference that suspends may have seen a goal
         self.now, self.settings = now, settings
         self.in_play = state.in_play(now)
         self.situation = state.situation(now)
@@ -58,7 +59,7 @@ class MatchView:
         if not offers or not (view := self._view(offers)):
             return None
         oldest = min(offer.time for offer in offers)
-        # A reference that suspends may have seen a goal, which is not the same as going quiet.
+        # Suspending is not the same as going quiet.
         if any(o.is_reference and not o.reading and o.time >= oldest for o in self._state.offers.values()):
             return None
         return view._replace(general_doubt=view.general_doubt + _DOUBT_PER_QUIET_S * (self.now - oldest))
@@ -118,8 +119,9 @@ def rates_at_close(offers: Sequence[Offer]) -> Rates:
     )
 
 
-def rates_from_play(offer: Offer) -> Rates:
-    """Kick-off rates worked back from an in-play offer, for a match joined late."""
-    to_come = view_of([offer], TYPICAL_MATCH, offer.situation).grid.goals_to_come()
-    home, away = (goals / share for goals, share in zip(to_come, rate_shares(offer.situation), strict=True))
+def rates_from_play(offers: Sequence[Offer]) -> Rates:
+    """Kick-off rates worked back from one moment's in-play offers, for a match joined late."""
+    situation = offers[0].situation
+    to_come = view_of(_best_informed(offers), TYPICAL_MATCH, situation).grid.goals_to_come()
+    home, away = (goals / share for goals, share in zip(to_come, rate_shares(situation), strict=True))
     return Rates(min(max(home, MIN_RATE), MAX_RATE), min(max(away, MIN_RATE), MAX_RATE))

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from bot.engine.core import Engine
-from bot.engine.events import Tick
+from bot.engine.events import Tick, moments
 from bot.engine.settings import EngineSettings
 from quarterball.events import Phase, Quote, Snapshot
 from quarterball.grid import Rates
@@ -57,9 +57,9 @@ class Play:
         self.t = 0
 
     def send(self, *events):
-        for event in events:
-            self.events.append(event)
-            self.entries += self.engine.handle(event)
+        self.events += events
+        for moment in moments(events):
+            self.entries += self.engine.handle(*moment)
         return self
 
     def tick(self, t):
@@ -84,12 +84,12 @@ class Play:
         market = {key: terms[key] for key in ("market", "line", "basis") if key in terms}
         while self.t < end:
             self.t = t = self.t + 10
-            if shown:
-                self.send(snapshot(t, shown))
-            if sharp:
-                self.send(quote(t, "pinnacle", tuple(fair(t, sharp, **market)), **market))
-            if slow:
-                self.send(quote(t, book, soft(fair(t, slow, **market), boost), **terms))
+            events = [
+                shown and snapshot(t, shown),
+                sharp and quote(t, "pinnacle", tuple(fair(t, sharp, **market)), **market),
+                slow and quote(t, book, soft(fair(t, slow, **market), boost), **terms),
+            ]
+            self.send(*filter(None, events))
         return self
 
     def all(self, kind):

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from adapters.recordings import Reader, find_recordings
 from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json, warn
 from bot.cli.reports import print_report
-from bot.engine.events import DECODER
+from bot.engine.events import DECODER, moments
 from bot.research import fair_prices
 from bot.research.replay import Replay
 from bot.settings import Settings, load_settings
@@ -70,14 +70,16 @@ def replay(
         )
         if rows:
             rows.writerow(fair_prices.HEADER)
-        for event in Reader(DECODER, note).merge(files):
-            main.handle(event)
+        for moment in moments(Reader(DECODER, note).merge(files)):
+            main.handle(moment)
             if comparing and not others:  # a recording's first event may name the strategy
                 others = _rivals(settings, main.engine.settings.strategy.name, fresh)
             for other, _ in others:
-                other.handle(event)
-            if rows and isinstance(event, Snapshot):
-                rows.writerow(fair_prices.price_row(main.engine, event))
+                other.handle(moment)
+            if rows:
+                rows.writerows(
+                    fair_prices.price_row(main.engine, e) for e in moment if isinstance(e, Snapshot)
+                )
     if warnings > _MAX_WARNINGS_SHOWN:
         warn(f"and {warnings - _MAX_WARNINGS_SHOWN} more")
     report = main.report(warnings)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import signal
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import cast
 
 import structlog
@@ -16,7 +16,7 @@ from adapters.recordings import Recorder
 from bot.daemon.journal import JournalWriter
 from bot.daemon.narrator import Narrator
 from bot.engine.core import Engine
-from bot.engine.events import RECORDING_VERSION, EngineEvent, Opening, Reload, Tick
+from bot.engine.events import RECORDING_VERSION, EngineEvent, Opening, Reload, Tick, moments
 from bot.forecaster import Forecaster
 from bot.settings import Settings
 from quarterball.events import Event
@@ -26,6 +26,7 @@ from risk.staking import bankroll
 from strategies.view import Strategy
 
 _QUEUE_BATCHES = 1000
+_INSTANT = timedelta(microseconds=1)
 
 log = structlog.get_logger()
 
@@ -105,21 +106,21 @@ class Daemon:
 
     async def _consume(self) -> None:
         while (batch := await self._queue.get()) is not None:
-            for event in batch:
-                if event.received < self.engine.now:  # so that a replay, which sorts, keeps this order
-                    event = structs.replace(event, received=self.engine.now)
-                await self._handle(cast(EngineEvent, event))
-                if forecast := self._forecaster.forecast(event):
-                    await self._handle(forecast)
-                if isinstance(event, Tick):
+            for moment in moments(cast(Sequence[EngineEvent], batch)):
+                # Each moment has a time of its own, so that a replay finds the same ones in the same order.
+                if moment[0].received <= self.engine.now:
+                    now = self.engine.now + _INSTANT
+                    moment = [structs.replace(event, received=now) for event in moment]
+                await self._handle(*moment, *self._forecaster.forecasts(moment))
+                if any(isinstance(event, Tick) for event in moment):
                     await self._check_store()
                     self._narrator.statuses(self.engine)
             self._record()
 
-    async def _handle(self, event: EngineEvent) -> None:
-        self.events += 1
-        self._unrecorded.append(event)
-        if not (entries := self.engine.handle(event)):
+    async def _handle(self, *moment: EngineEvent) -> None:
+        self.events += len(moment)
+        self._unrecorded += moment
+        if not (entries := self.engine.handle(*moment)):
             return
         self._record()
         self._forecaster.learn(entries)

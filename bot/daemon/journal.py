@@ -16,6 +16,7 @@ from quarterball.journal import (
     decode_entry,
     without_signals,
 )
+from risk.ledger import Ledger
 
 log = structlog.get_logger()
 
@@ -94,8 +95,12 @@ class JournalWriter:
         shared = next(
             (at for at, (theirs, ours) in pairs if theirs != ours), min(len(stored), len(self._written))
         )
-        present = set(stored[shared:])
-        if missing := [entry for entry in self.entries[shared:] if entry not in present]:
+        present, ledger, missing = set(stored[shared:]), Ledger.of(stored), []
+        for entry in self.entries[shared:]:
+            if entry not in present and not ledger.holds(entry):
+                ledger.apply(entry)
+                missing.append(entry)
+        if missing:
             await self._store.append(missing, len(stored))
         if shared < len(self._written):
             log.warning("journal_restored", detail="the store had lost entries; turn on its persistence")

@@ -101,18 +101,25 @@ def withdraw(bet: Bet, desk: Desk, now: datetime) -> Miss | None:
     return Miss(now, signal.match, signal.id, reason)
 
 
-def confirm(
-    bet: Bet,
-    offer: Offer,
-    verdict: list[Candidate] | Reason,
-    bets: list[Bet],
-    min_stake: float,
-    now: datetime,
-) -> Fill | Miss | None:
-    """Decide an unfilled bet on the first quote of its market from after the delay."""
+def confirmed_offer(bet: Bet, desk: Desk) -> Offer | None:
+    """The price that stands, once its book has been heard from after the delay."""
+    due = bet.signal.fill_from.timestamp()
+    offers = desk.state.offers
+    offer = offers.get(_key(bet.signal))
+    if offer is None or offer.time >= due:
+        return offer
+    # Sent again with its old time, it may be suspended. Not sent again, it is unchanged.
+    teller = offer.key.book, offer.quote.source
+    unchanged = offer.quote.received.timestamp() < due and any(
+        other.time >= due and (other.key.book, other.quote.source) == teller for other in offers.values()
+    )
+    return offer if unchanged else None
+
+
+def fill(
+    bet: Bet, verdict: list[Candidate] | Reason, bets: list[Bet], min_stake: float, now: datetime
+) -> Fill | Miss:
     signal = bet.signal
-    if offer.key != _key(signal) or offer.time < signal.fill_from.timestamp():
-        return None
     if isinstance(verdict, Reason):
         return Miss(now, signal.match, signal.id, str(verdict))
     candidate = next((found for found in verdict if found.selection == signal.selection), None)

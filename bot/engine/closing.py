@@ -7,7 +7,6 @@ from bot.engine.desk import Desk
 from bot.engine.settings import EngineSettings
 from quarterball.inplay import KICKOFF
 from quarterball.journal import Clv, ClvAgainst
-from quarterball.match import Offer
 from risk.clv import clv_at_view, no_clv
 from risk.ledger import Bet
 from strategies.market import current, references, view_of
@@ -26,12 +25,12 @@ def pre_match_clv(bet: Bet, desk: Desk, settings: EngineSettings, now: datetime)
     return no_clv(bet, "no_fresh_close", now)
 
 
-def in_play_clv(bet: Bet, desk: Desk, offer: Offer, settings: EngineSettings, now: datetime) -> Clv | None:
-    """On a new quote: the first view from five minutes after the fill, if this completes one."""
+def in_play_clv(bet: Bet, desk: Desk, settings: EngineSettings, now: datetime) -> Clv | None:
+    """On new quotes: the first view from five minutes after the fill, if this completes one."""
     assert bet.fill
     at, book, payoff = now.timestamp(), bet.signal.book, bet.signal.payoff
     due = bet.fill.time.timestamp() + settings.paper.clv_after_s
-    if offer.time < due:
+    if at < due:
         return None
     match = desk.view(at, since=due)
     against, view = ClvAgainst.MARKET, match.market(without=book, carried=False)

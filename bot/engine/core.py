@@ -4,7 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from typing import ParamSpec
 from zoneinfo import ZoneInfo
 
 from bot.engine import broker
@@ -13,6 +16,7 @@ from bot.engine.desk import Desk
 from bot.engine.events import EngineEvent, Forecast, Reload
 from bot.engine.settings import EngineSettings
 from quarterball.events import CALLED_OFF, Phase, Quote, Snapshot
+from quarterball.grid import Rates
 from quarterball.journal import Entry, Kickoff, Result, Status
 from quarterball.match import Offer
 from quarterball.proposals import Candidate, Reason
@@ -26,6 +30,17 @@ from strategies.view import Strategy
 _SWEEP_S = 5
 _FORGET_FINISHED_S = 600
 _FORGET_SILENT_S = 6 * 3600
+
+_P = ParamSpec("_P")
+
+
+@dataclass(slots=True)
+class _News:
+    """What one moment says of one match."""
+
+    snapshots: list[Snapshot]
+    quotes: list[Quote]
+    forecast: Rates | None = None
 
 
 class Engine:
@@ -49,29 +64,40 @@ class Engine:
         self._entries: list[Entry] = []
         self._load(ledger)
 
-    def handle(self, event: EngineEvent) -> list[Entry]:
-        """The entries that an event causes. An error is reported, and costs only that event."""
+    def handle(self, *moment: EngineEvent) -> list[Entry]:
+        """The entries caused by events that arrived together. An error costs only its event or match.
+
+        All are taken in before any is judged, or a new price would be set against one that it replaces.
+        """
         self._entries = []
-        if event.received > self.now:
-            self.now = event.received.astimezone(UTC)
+        if moment[0].received > self.now:
+            self.now = moment[0].received.astimezone(UTC)
             self._at = self.now.timestamp()
-        try:
-            if isinstance(event, Snapshot):
-                self._on_snapshot(event)
-            elif isinstance(event, Quote):
-                self._on_quote(event)
-            elif isinstance(event, Forecast):
-                desk = self._desk_for_event(event.match)
-                desk.state.forecast = event.rates
-                self._judge_standing(desk)
-            elif isinstance(event, Reload):
+        if self._at >= self._next_sweep:
+            self._guarded("the clock", self._sweep)
+        news: dict[str, _News] = {}
+        for event in moment:
+            if isinstance(event, Reload):
                 self._store_up = event.store_up
                 self._load(event.ledger)
-            if self._at >= self._next_sweep:
-                self._sweep()
-        except Exception as error:
-            self._on_error(getattr(event, "match", "the clock"), error)
+                self._check_stops()  # another writer's losses count too
+            elif isinstance(event, Snapshot | Quote | Forecast):
+                told = news.get(event.match) or news.setdefault(event.match, _News([], []))
+                if isinstance(event, Snapshot):
+                    told.snapshots.append(event)
+                elif isinstance(event, Quote):
+                    told.quotes.append(event)
+                else:
+                    told.forecast = event.rates
+        for match, told in news.items():
+            self._guarded(match, self._take_in, match, told)
         return self._entries
+
+    def _guarded(self, place: str, step: Callable[_P, object], *args: _P.args, **kwargs: _P.kwargs) -> None:
+        try:
+            step(*args, **kwargs)
+        except Exception as error:
+            self._on_error(place, error)
 
     def _load(self, ledger: Ledger) -> None:
         self.ledger = deepcopy(ledger)  # the event that brought it stays as it was
@@ -90,11 +116,6 @@ class Engine:
             desk = self.desks[match] = Desk(match, self.settings, journalled_until)
         return desk
 
-    def _desk_for_event(self, match: str) -> Desk:
-        desk = self._desk(match)
-        desk.last_event_at = self._at
-        return desk
-
     def _is_news(self, desk: Desk) -> bool:
         return self._at > desk.journalled_until
 
@@ -110,34 +131,50 @@ class Engine:
                 awaited = snapshot is not None and self._at < desk.state.kickoff + _FORGET_SILENT_S
                 if finished or (idle_s > _FORGET_SILENT_S and not awaited):
                     del self.desks[desk.match]
+                    self.ledger = self.ledger.recent(self.now)
 
-    def _on_snapshot(self, snapshot: Snapshot) -> None:
-        desk = self._desk_for_event(snapshot.match)
-        if desk.state.is_outdated(snapshot):
+    def _take_in(self, match: str, told: _News) -> None:
+        desk = self._desk(match)
+        desk.last_event_at = self._at
+        newly_priced = told.forecast is not None or desk.state.snapshot is None
+        desk.state.forecast = told.forecast or desk.state.forecast
+        for snapshot in told.snapshots:
+            self._on_snapshot(desk, snapshot)
+        self._start_if_due(desk)
+        offers = desk.take_quotes(told.quotes, self._at, partial(self._on_error, match))
+        if not self._is_news(desk):
             return
-        is_first = desk.state.snapshot is None
+        self._review_bets(desk)
+        # In play only new quotes are judged: an old one cannot show that the score still holds.
+        if newly_priced and desk.state.snapshot and not desk.started:
+            offers = list({offer.key: offer for offer in (*offers, *desk.standing(self._at))}.values())
+        if told.quotes:
+            self._follow_bets(desk)
+        for offer in offers:
+            self._judge(desk, offer)
+
+    def _on_snapshot(self, desk: Desk, snapshot: Snapshot) -> None:
+        record, is_over = self.ledger.matches.get(desk.match), snapshot.phase == Phase.FULL_TIME
+        # The journal remembers that a match ended, when a cache serves an old page long after.
+        ended = record is not None and record.result is not None and self._is_news(desk)
+        if desk.state.is_outdated(snapshot) or (ended and not is_over):
+            return
         incident = desk.state.update(snapshot, self._at)
         self._start_if_due(desk)
         if incident:
             desk.note_incident(self._at)
-        if snapshot.phase == Phase.FULL_TIME and self._is_news(desk):
+        if is_over and self._is_news(desk):
             self._record_result(snapshot)
-        self._review_bets(desk)
-        if is_first:
-            self._judge_standing(desk)
 
-    def _on_quote(self, quote: Quote) -> None:
-        desk = self._desk_for_event(quote.match)
-        self._start_if_due(desk)
-        offers = desk.take_quote(quote, self._at)
-        if not offers or not self._is_news(desk):
-            return
-        self._review_bets(desk)
-        for offer in offers:
-            self._judge(desk, offer)
+    def _follow_bets(self, desk: Desk) -> None:
+        """New quotes may confirm a fill, or give a bet its CLV."""
         for bet in self.ledger.open_bets(desk.match):
-            if bet.fill and not bet.clv and bet.signal.in_play and desk.state.in_play(self._at):
-                self._emit(in_play_clv(bet, desk, offers[0], self.settings, self.now))
+            if not bet.fill:
+                if offer := broker.confirmed_offer(bet, desk):
+                    bets, min_stake = self.ledger.bets(desk.match), self.settings.risk.min_stake
+                    self._emit(broker.fill(bet, self._verdict(desk, offer), bets, min_stake, self.now))
+            elif not bet.clv and bet.signal.in_play and desk.state.in_play(self._at):
+                self._emit(in_play_clv(bet, desk, self.settings, self.now))
 
     def _start_if_due(self, desk: Desk) -> None:
         in_play = desk.state.in_play(self._at)
@@ -167,7 +204,7 @@ class Engine:
             closed = desk.started or snapshot.phase in (Phase.FULL_TIME, Phase.ABANDONED)
             if not bet.clv and not bet.signal.in_play and closed:
                 self._emit(pre_match_clv(bet, desk, self.settings, self.now))
-            if settlement := settle(bet, snapshot, self.settings.book(bet.signal.book), self.now):
+            if settlement := settle(bet, desk.state, self.settings.book(bet.signal.book), self.now):
                 if not bet.clv:
                     score = None if settlement.status == Status.VOID else snapshot.score
                     self._emit(
@@ -176,23 +213,19 @@ class Engine:
                 self._emit(settlement)
                 settled = True
         if settled:
-            for stop in tripped_stops(
-                self.ledger, self.settings.risk, self.now, ZoneInfo(self.settings.timezone)
-            ):
-                self._emit(stop)
+            self._check_stops()
 
-    def _judge_standing(self, desk: Desk) -> None:
-        # In play only a new quote is judged: an old one cannot show that the score still holds.
-        if not desk.started and self._is_news(desk):
-            for offer in desk.standing(self._at):
-                self._judge(desk, offer)
+    def _check_stops(self) -> None:
+        for stop in tripped_stops(
+            self.ledger, self.settings.risk, self.now, ZoneInfo(self.settings.timezone)
+        ):
+            self._emit(stop)
+
+    def _verdict(self, desk: Desk, offer: Offer) -> list[Candidate] | Reason:
+        return desk.judge(offer, self._strategy, self._at, partial(self._on_error, desk.match))
 
     def _judge(self, desk: Desk, offer: Offer) -> None:
-        verdict = desk.judge(offer, self._strategy, self._at, lambda error: self._on_error(desk.match, error))
-        for bet in self.ledger.open_bets(desk.match):
-            if not bet.fill:
-                bets, min_stake = self.ledger.bets(desk.match), self.settings.risk.min_stake
-                self._emit(broker.confirm(bet, offer, verdict, bets, min_stake, self.now))
+        verdict = self._verdict(desk, offer)
         refusal: Reason | None
         if isinstance(verdict, Reason):
             refusal = verdict

@@ -73,23 +73,32 @@ class Desk:
             self.state.kickoff_rates = None  # the price they came from may have known of this already
         self.moves.explain(self.state, now)
 
-    def take_quote(self, quote: Quote, now: float) -> list[Offer]:
-        """Returns the offers to judge: this one, and those whose fair price it may have moved."""
+    def take_quotes(
+        self, quotes: list[Quote], now: float, on_error: Callable[[Exception], None]
+    ) -> list[Offer]:
+        """Returns the offers to judge: these, and those whose fair price they may have moved."""
         settings, state = self._settings, self.state
-        offer = make_offer(quote, settings.book(quote.book), state, settings.strategy.devig, settings.guards)
-        if len(state.offers) >= MAX_OFFERS and offer.key not in state.offers:
-            raise ValueError(f"more than {MAX_OFFERS} books and lines quoted on one match")
-        if not state.put(offer):
-            return []
-        if not offer.reading or check_offer(offer, state, now, settings.guards):
-            return [offer]
-        if self.started and state.in_play(now):
+        taken: dict[OfferKey, None] = {}
+        for quote in quotes:
+            offer = make_offer(
+                quote, settings.book(quote.book), state, settings.strategy.devig, settings.guards
+            )
+            if len(state.offers) >= MAX_OFFERS and offer.key not in state.offers:
+                on_error(ValueError(f"more than {MAX_OFFERS} books and lines quoted on one match"))
+            elif state.put(offer):
+                taken[offer.key] = None
+        offers = [state.offers[key] for key in taken]
+        sound = [o for o in offers if o.reading and not check_offer(o, state, now, settings.guards)]
+        if sound and self.started and state.in_play(now):
             if state.kickoff_rates is None:
-                state.kickoff_rates, self._guessed_rates_at = rates_from_play(offer), now
-            self.moves.observe(offer, state.kickoff_rates, now)
-        if not offer.is_reference and len(state.repriced_at) <= CROWD:
-            return [offer]
-        return [offer, *(other for other in self.standing(now) if other.key.book != offer.key.book)]
+                state.kickoff_rates, self._guessed_rates_at = rates_from_play(sound), now
+            self.moves.observe(sound, state, now)
+        movers = {offer.key.book for offer in sound if offer.is_reference or len(state.books) > CROWD}
+        if not movers:
+            return offers
+        return offers + [
+            other for other in self.standing(now) if other.key not in taken and movers != {other.key.book}
+        ]
 
     def standing(self, now: float) -> list[Offer]:
         return [offer for offer in self.state.offers.values() if not self.refuse(offer, now)]

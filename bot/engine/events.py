@@ -1,5 +1,8 @@
 """Events that only the daemon makes. With them, a recording replays exactly."""
 
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
 import msgspec
 
 from bot.engine.settings import EngineSettings
@@ -46,3 +49,12 @@ EngineEvent = Snapshot | Quote | Shot | Opening | Reload | Tick | Forecast
 
 # Not strict, because spreadsheets and data frames write a score of 1 as 1.0 or "1".
 DECODER: msgspec.json.Decoder[EngineEvent] = msgspec.json.Decoder(EngineEvent, strict=False)
+
+
+def moments(events: Iterable[EngineEvent]) -> Iterator[list[EngineEvent]]:
+    """Events that arrived together, as one poll's do. An opening or a reload is a moment by itself."""
+    for (_, alone), group in groupby(events, lambda e: (e.received, isinstance(e, Opening | Reload))):
+        if alone:
+            yield from ([event] for event in group)
+        else:
+            yield list(group)

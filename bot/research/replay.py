@@ -49,11 +49,10 @@ class Replay:
         self._exact = False
         self.engine = self._engine(self._settings.engine, self._reported)
 
-    def handle(self, event: EngineEvent) -> None:
-        self._events += 1
-        if isinstance(event, FeedEvent):
-            self._matches.add(event.match)
-        elif isinstance(event, Opening | Reload):
+    def handle(self, moment: Sequence[EngineEvent]) -> None:
+        self._events += len(moment)
+        self._matches.update([event.match for event in moment if isinstance(event, FeedEvent)])
+        if isinstance(event := moment[0], Opening | Reload):
             if isinstance(event, Opening):
                 self._open(event)
             if self._exact:
@@ -61,9 +60,8 @@ class Replay:
             if isinstance(event, Opening) or not self._exact:
                 return
         self._confirm()
-        self._unconfirmed = self.engine.handle(event)
-        if self._forecaster and (forecast := self._forecaster.forecast(event)):
-            self._unconfirmed += self.engine.handle(forecast)
+        forecasts = self._forecaster.forecasts(moment) if self._forecaster else ()
+        self._unconfirmed = self.engine.handle(*moment, *forecasts)
 
     def report(self, warnings: int = 0) -> RunReport:
         self._confirm()

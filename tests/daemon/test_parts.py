@@ -90,8 +90,9 @@ async def test_a_result_outlives_the_store_and_the_daemon_both_stopping(redis_se
     assert [entry["type"] for entry in redis_server.entries()] == [
         "signal",
         "fill",
-        "result",
+        "kickoff",
         "clv",
+        "result",
         "settlement",
     ]
     assert not (tmp_path / "unwritten.json").exists()
@@ -109,6 +110,20 @@ async def test_a_bet_that_another_writer_has_made_is_not_made_again(tmp_path):
     logs = await run_daemon(SqliteStore(path), script())
     assert await other.read() == theirs
     assert "signal" not in [log["event"] for log in logs]
+    await other.close()
+
+
+async def test_a_match_that_another_writer_has_settled_is_not_settled_again(tmp_path):
+    path, theirs = tmp_path / "journal.sqlite", Play().send(*BET).finish((1, 0)).entries
+    other = SqliteStore(path)
+
+    async def script():
+        yield BET
+        await other.append(theirs[2:], 2)
+        yield [snapshot(7010, (1, 0), Phase.FULL_TIME)]
+
+    await run_daemon(SqliteStore(path), script())
+    assert await other.read() == theirs
     await other.close()
 
 
@@ -153,7 +168,7 @@ def test_ratings_follow_results_and_need_enough_of_them():
     def learn(weeks):
         day = [at(-604_800 * week) for week in weeks]
         forecaster.learn(Result(time, str(time), "eng.1", time, "Ash", "Elm", False, (3, 0)) for time in day)
-        return forecaster.forecast(snapshot(-600))
+        return next(iter(forecaster.forecasts([snapshot(-600)])), None)
 
     assert learn([2, 3]) is None
     first = learn(range(4, 14))

@@ -2,11 +2,13 @@
 
 import pytest
 
+from bot.engine.events import Forecast
 from quarterball.events import Phase
 from quarterball.inplay import Situation, in_play_grid
 from quarterball.journal import Miss
 from quarterball.markets import Basis
 from quarterball.proposals import Reason
+from risk.ledger import Ledger
 from strategies.builtin import Model, Value
 from strategies.settings import GuardSettings, StrategySettings
 from tests.play import GENEROUS, RATES, SHARP, Play, at, fair, quote, snapshot, soft
@@ -138,7 +140,7 @@ def test_a_reversal_withdraws_the_signal_and_cools_down():
 
 @pytest.mark.parametrize(("book", "status"), [("soft", "void"), ("kalshi", "won")])
 def test_a_bet_struck_on_a_goal_taken_back_follows_its_book(book, status):
-    play = started(until=0).until(600, slow=None).until(700, GOAL, GOAL, None)
+    play = started(until=0).until(600, book=book, boost=1).until(700, GOAL, GOAL, None)
     play.until(740, GOAL, GOAL, GOAL, boost=1.08, book=book, fee=0.0)
     play.send(snapshot(745)).finish((2, 0))
     assert [bet.status for bet in play.bets if bet.signal.book == book][:1] == [status]
@@ -157,7 +159,8 @@ def test_a_suspended_reference_is_not_carried():
 def test_play_begins_at_the_scheduled_time_unless_a_delay_is_announced():
     def signal(delayed):
         late = snapshot(20, phase=Phase.SCHEDULED, delayed=delayed)
-        return Play().send(late, quote(20, "pinnacle", SHARP), quote(20, "soft", GENEROUS)).signals[0]
+        play = Play().send(snapshot(-30), quote(-30, "pinnacle", SHARP))
+        return play.send(late, quote(20, "pinnacle", SHARP), quote(20, "soft", GENEROUS)).signals[0]
 
     assert (signal(False).in_play, signal(True).in_play) == (True, False)
 
@@ -179,3 +182,84 @@ def test_each_handicap_basis_is_priced_and_settled_as_its_own(basis, status):
         expected.handicap[-1.5 if basis == "rest" else -0.5][0], 0.01
     )
     assert (bet.signal.score, bet.status) == (GOAL, status)
+
+
+def test_one_frozen_market_is_stale_though_the_book_moves_the_others():
+    play = started()
+    frozen = soft(fair(600, market="total", line=2.5), 0.95)
+    while play.t < 920:
+        play.until(play.t + 10).send(quote(play.t, "soft", frozen, "total", 2.5))
+    assert play.engine.refusals[Reason.QUOTE_STALE] == 1
+
+
+def shifted(t, points):
+    home, draw, away = (1 / price for price in fair(t))
+    return 1 / (home + points), 1 / draw, 1 / (away - points)
+
+
+@pytest.mark.parametrize(
+    ("witness", "blocked"),
+    [
+        (lambda: quote(625, "pinnacle", tuple(fair(625))), False),
+        (lambda: quote(625, "pinnacle", tuple(fair(600))), True),  # only fetched again
+        (lambda: quote(625, "pinnacle", tuple(fair(625, market="total", line=2.5)), "total", 2.5), True),
+    ],
+)
+def test_only_a_live_reference_in_a_like_market_clears_a_modest_move(witness, blocked):
+    play = started().send(quote(610, "soft", shifted(610, 0.06)), witness())
+    assert (play.reason == Reason.UNEXPLAINED_MOVE) == blocked
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_books_that_disagree_when_a_match_is_joined_wait_out_the_usual_lag(order):
+    play = Play()
+    for t in range(600, 690, 10):
+        quotes = [quote(t, "pinnacle", shifted(t, 0.08)), quote(t, "soft", shifted(t, 0))]
+        play.send(snapshot(t), *quotes[::order])
+    assert (play.signals, play.reason) == ([], Reason.UNEXPLAINED_MOVE)
+    assert play.send(snapshot(695), quote(695, "soft", shifted(695, 0))).signals
+
+
+def test_a_match_joined_late_starts_from_the_ratings_or_else_from_every_market():
+    rated = Play().send(snapshot(600), Forecast(at(600), "m", RATES))
+    assert rated.engine.desks["m"].state.kickoff_rates == RATES
+    total = quote(600, "soft", tuple(fair(600, market="total", line=2.5)), "total", 2.5)
+    unrated = Play().send(snapshot(600), total, quote(600, "soft", tuple(fair(600))))
+    assert unrated.engine.desks["m"].state.kickoff_rates[:2] == pytest.approx(RATES[:2], abs=0.06)
+
+
+def test_a_score_that_blips_voids_nothing_and_one_that_stays_down_does():
+    assert backed_at_one_nil(740).until(750).until(900, GOAL, GOAL, None).bets[0].status == "open"
+    assert backed_at_one_nil(740).until(820).until(900, GOAL, GOAL, None).bets[0].status == "void"
+
+
+def test_an_old_page_after_a_restart_leaves_a_settled_bet_alone():
+    ledger = Ledger.of(backed_at_one_nil(740).finish(GOAL).entries)
+    assert not Play(ledger=ledger).send(snapshot(8000, clock=60)).tick(8100).entries
+
+
+def test_a_rest_handicap_is_void_if_a_goal_may_have_come_before_it():
+    terms = {"market": "handicap", "line": -0.5, "basis": Basis.REST}
+    play = started().until(640, boost=1.07, **terms).until(650, GOAL, None, None).finish(GOAL)
+    assert [bet.settlement.reason for bet in play.bets] == ["score_unclear"]
+
+
+def test_when_one_reference_suspends_the_others_must_speak_again():
+    play = started(bet_at=("soft",)).send(
+        quote(600, "kalshi", tuple(fair(600))), quote(605, "pinnacle", None)
+    )
+    assert play.until(610, sharp=None, boost=1.02).reason == Reason.NO_REFERENCE
+    assert play.send(quote(615, "kalshi", tuple(fair(615)))).reason == Reason.NO_EDGE
+
+
+def test_a_second_half_does_not_go_back_to_before_kick_off():
+    late = snapshot(4000, phase=Phase.SECOND_HALF, clock=3000)
+    play = Play().send(late, snapshot(4010, phase=Phase.SCHEDULED, clock=0, delayed=True))
+    assert play.engine.desks["m"].state.snapshot == late
+
+
+@pytest.mark.parametrize(("clock", "status"), [(60, "void"), (1860, "won")])
+def test_an_abandoned_match_that_starts_again_voids_its_bets_and_one_resumed_does_not(clock, status):
+    play = Play().back_home().send(snapshot(1800), snapshot(2000, phase=Phase.ABANDONED))
+    play.send(snapshot(90_000, clock=clock, kickoff=89_900)).finish(GOAL, 97_000, kickoff=89_900)
+    assert play.bets[0].status == status

@@ -46,7 +46,8 @@ def test_a_hundred_at_evens_by_hand(market, line, score, status, profit):
 
 
 def test_profit_is_after_commission_and_to_the_cent():
-    play = Play(bet_at=("betfair",)).back_home(book="betfair", prices=(2.2, 3.6, 3.6)).finish((1, 0))
+    play = Play(bet_at=("betfair",)).back_home(book="betfair", prices=(2.2, 3.6, 3.6), fee=0.05)
+    play.finish((1, 0))
     assert (play.signals[0].stake, play.engine.ledger.profit) == (Decimal("15.35"), Decimal("17.50"))
 
 

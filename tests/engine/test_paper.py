@@ -66,6 +66,15 @@ def test_no_fill_without_a_later_quote():
     assert missed(signalled().until(720, slow=None)) == ["unconfirmed"]
 
 
+def test_a_later_quote_in_another_market_confirms_an_unchanged_price():
+    play = (
+        signalled()
+        .until(640, slow=None)
+        .send(quote(641, "soft", tuple(fair(641, market="total", line=2.5)), "total", 2.5))
+    )
+    assert [(fill.time, fill.price) for fill in play.all(Fill)] == [(at(641), play.signals[0].price)]
+
+
 def test_a_fill_stays_within_the_size_then_on_offer():
     play = signalled().until(640, boost=1.08, sizes=(1.13, 50, 50)).finish((0, 1))
     assert (play.bets[0].stake, play.engine.ledger.profit) == (Decimal("1.13"), Decimal("-1.13"))

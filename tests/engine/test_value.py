@@ -120,7 +120,7 @@ def test_an_empty_exchange_is_no_reference():
 @pytest.mark.parametrize(
     ("book", "terms", "net_price"),
     [
-        ("betfair", {}, 2.14),
+        ("betfair", {"fee": 0.05}, 2.14),
         ("kalshi", {}, 1 / (1 / 2.2 + 0.07 * (1 / 2.2) * (1.2 / 2.2))),
         ("smarkets", {"fee": 0.02}, 2.176),
     ],
@@ -133,6 +133,29 @@ def test_the_edge_is_after_fees(book, terms, net_price):
 
 def test_an_exchange_with_an_unknown_fee_is_not_bet_at():
     assert after_pinnacle("newco", (2.2, 3.6, 3.6), lays=(2.24, 3.7, 3.7)).reason == Reason.UNKNOWN_FEE
+
+
+def test_betfair_is_not_bet_at_until_its_commission_is_known():
+    assert after_pinnacle("betfair", (2.2, 3.6, 3.6)).reason == Reason.UNKNOWN_FEE
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_prices_that_arrive_together_are_never_set_against_those_they_replace(order):
+    play = offered(quote(-600, "pinnacle", SHARP), quote(-600, "soft", (1.9, 3.8, 3.8)))
+    moved = [quote(-500, "pinnacle", (1 / 0.44, 1 / 0.26, 1 / 0.3)), quote(-500, "soft", (2.16, 3.65, 3.17))]
+    assert not play.send(*moved[::order]).signals
+
+
+def test_swapped_sides_taint_the_draw_too():
+    play = offered(
+        quote(-600, "pinnacle", (1 / 0.66, 1 / 0.22, 1 / 0.12)), quote(-590, "soft", (7.5, 4.9, 1.4))
+    )
+    assert (play.signals, play.reason) == ([], Reason.IMPLAUSIBLE_EDGE)
+
+
+def test_a_reference_far_under_round_sets_no_price():
+    play = offered(quote(-600, "pinnacle", (2.0, 4.0, 6.0)), quote(-590, "soft", (2.0, 3.5, 3.6)))
+    assert (play.signals, play.reason) == ([], Reason.NO_REFERENCE)
 
 
 def test_bet_at_leaves_other_books_alone():
