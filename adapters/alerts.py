@@ -34,7 +34,7 @@ def plain(text: str) -> str:
 class Alerts:
     def __init__(self, urls: Sequence[str], clock: Callable[[], datetime]) -> None:
         self._clock = clock
-        self._targets = [_target(url, number) for number, url in enumerate(urls, 1)]
+        self._targets = [alert_target(url, number) for number, url in enumerate(urls, 1)]
         self._queues: list[asyncio.Queue[Alert]] = [asyncio.Queue(_QUEUE_SIZE) for _ in urls]
         self._workers: list[asyncio.Task[None]] = []
 
@@ -67,7 +67,7 @@ class Alerts:
             queue.task_done()
 
 
-def _target(url: str, number: int) -> Callable[[Alert], bool]:
+def alert_target(url: str, number: int) -> Callable[[Alert], bool]:
     import apprise  # slow to import, and most commands send nothing
 
     logging.getLogger("apprise").disabled = True  # its messages can quote a token

@@ -7,14 +7,11 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Generic, TypeVar
 
-import msgspec
-
-from adapters.files import READ_ERRORS, open_binary
+from adapters.files import READ_ERRORS, numbered_lines, unpacked
 from quarterball.errors import InputError
 from quarterball.events import Event
 from quarterball.journal import ENCODER
 
-MAX_LINE_BYTES = 16 * 2**20
 _SUFFIXES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
 
 E = TypeVar("E", bound=Event)
@@ -41,8 +38,8 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
 class Reader(Generic[E]):
     """Skips a line that is not an event, and tells `warn` where and why."""
 
-    def __init__(self, decoder: msgspec.json.Decoder[E], warn: Callable[[str], None]) -> None:
-        self._decoder, self._warn = decoder, warn
+    def __init__(self, decode: Callable[[bytes], E], warn: Callable[[str], None]) -> None:
+        self._decode, self._warn = decode, warn
 
     def merge(self, files: Sequence[Path]) -> Iterator[E]:
         """Every file's events by `received`. Only the files that overlap in time are in memory at once."""
@@ -73,18 +70,12 @@ class Reader(Generic[E]):
     def _events(self, file: Path, warn: Callable[[str], None]) -> Iterator[E]:
         number = 0
         try:
-            with open_binary(file) as lines:
-                while line := lines.readline(MAX_LINE_BYTES):
-                    number += 1
-                    if len(line) == MAX_LINE_BYTES:
-                        raise InputError(
-                            f"{file}, line {number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB"
-                        )
+            with file.open("rb") as content:
+                for number, line in numbered_lines(unpacked(content, file.name), file):
                     try:
-                        yield self._decoder.decode(line.removeprefix(b"\xef\xbb\xbf"))
+                        yield self._decode(line)
                     except (ValueError, RecursionError) as error:
-                        if line.strip():
-                            warn(f"{file}, line {number}: {error}")
+                        warn(f"{file}, line {number}: {error}")
         except EOFError:
             warn(f"{file}: cut off after line {number}, as a run that was killed or is still going leaves it")
         except READ_ERRORS as error:

@@ -14,7 +14,7 @@ import numpy as np
 
 from adapters.recordings import Reader, find_recordings
 from bot.engine.core import Engine
-from bot.engine.events import DECODER, moments
+from bot.engine.events import decode_event, moments
 from bot.engine.settings import EngineSettings
 from quarterball.events import Phase, Snapshot
 from quarterball.proposals import Reason
@@ -62,7 +62,7 @@ def measure(folder, settings, files=None):
     witness = Witness()
     engine = Engine(settings, Model(), Ledger(), fail, witness)
     looks = defaultdict(lambda: [0, 0])
-    for moment in moments(Reader(DECODER, fail).merge(files)):
+    for moment in moments(Reader(decode_event, fail).merge(files)):
         engine.handle(*moment)
         for event in moment:
             if not (isinstance(event, Snapshot) and event.phase in (Phase.FIRST_HALF, Phase.SECOND_HALF)):

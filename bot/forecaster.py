@@ -1,15 +1,15 @@
 """Ratings for coming fixtures, refitted as matches finish."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, timedelta
 from pathlib import Path
 
 from adapters.espn.parse import parse_file
 from adapters.history import History, read_results
 from adapters.recordings import Reader, is_recording
-from bot.engine.events import DECODER, Forecast
-from bot.settings import RatingsSettings
+from bot.engine.events import Forecast, decode_event
+from bot.settings import Settings
 from quarterball.events import PLAYING, Phase, Snapshot
 from quarterball.grid import Rates
 from quarterball.journal import Entry, Result
@@ -31,7 +31,7 @@ def load_history(path: Path) -> History:
     """Results from a CSV file, a saved ESPN response or a recording."""
     events: Iterable[object]
     if is_recording(path):
-        events = Reader(DECODER, warn=lambda _: None).merge([path])
+        events = Reader(decode_event, warn=lambda _: None).merge([path])
     elif ".json" in map(str.lower, path.suffixes):
         events = parse_file(path).events
     else:
@@ -46,13 +46,14 @@ def load_history(path: Path) -> History:
 class Results:
     """Results in which each match counts once, as last reported, though sources date it a day apart."""
 
-    def __init__(self) -> None:
+    def __init__(self, identity: Callable[[str], str] = team_key) -> None:
+        self._identity = identity
         self._matches: dict[tuple[str, str, int], Played] = {}
         self._spellings: dict[str, str] = {}
 
     def spelling(self, name: str) -> str:
         """The first spelling seen of this team."""
-        return self._spellings.setdefault(team_key(name), name)
+        return self._spellings.setdefault(self._identity(name), name)
 
     def add(self, matches: Iterable[Played]) -> None:
         matches = [m._replace(home=self.spelling(m.home), away=self.spelling(m.away)) for m in matches]
@@ -68,19 +69,24 @@ class Results:
 
 
 class Forecaster:
-    def __init__(self, settings: RatingsSettings) -> None:
-        self.results: dict[str, Results] = defaultdict(Results)  # by competition
-        self._settings = settings
+    def __init__(self, settings: Settings) -> None:
+        self.results: dict[str, Results] = {}  # by competition
+        self._settings, self._registry = settings.ratings, settings.known()
         self._fits: dict[str, dict[date, Ratings | None]] = defaultdict(dict)
         self._told: dict[str, Rates] = {}
-        for competition, names in settings.files.items():
+        for competition, names in settings.ratings.files.items():
             for name in names:
-                self.results[competition].add(load_history(Path(name)).results)
+                self._add(competition, load_history(Path(name)).results)
+
+    def _add(self, competition: str, matches: Iterable[Played]) -> None:
+        if competition not in self.results:
+            self.results[competition] = Results(lambda name: self._registry.identity(name, competition))
+        self.results[competition].add(matches)
 
     def learn(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             if isinstance(entry, Result):
-                self.results[entry.competition].add([played(entry)])
+                self._add(entry.competition, [played(entry)])
                 self._fits.pop(entry.competition, None)
 
     def forecasts(self, events: Iterable[object]) -> list[Forecast]:

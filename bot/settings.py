@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from difflib import get_close_matches
 from enum import StrEnum
 from pathlib import Path
@@ -16,14 +17,20 @@ from msgspec import Meta, Struct, structs
 
 from adapters.espn.settings import EspnSettings
 from adapters.files import read_bytes
+from adapters.kalshi.settings import KalshiSettings
+from adapters.mqtt.settings import PASSWORD_VARIABLE, MqttSettings
+from adapters.polymarket.settings import PolymarketSettings
+from adapters.the_odds_api.settings import KEY_VARIABLE, OddsApiSettings
 from bot.engine.settings import EngineSettings
-from quarterball.books import KNOWN_BOOKS, ORDINARY_BOOK, Book
+from quarterball.books import KNOWN_BOOKS, ORDINARY_BOOK
 from quarterball.errors import InputError
 from quarterball.odds import OddsFormat
 from quarterball.ratings import FitSettings
+from quarterball.registry import Competition, Registry, known_competitions
 from strategies.builtin import BUILT_IN
 
 _S = TypeVar("_S", bound=Struct)
+_Slug = Annotated[str, Meta(pattern=r"^[a-z0-9_]+(\.[a-z0-9_]+)+$")]
 
 
 class LogFormat(StrEnum):
@@ -49,13 +56,24 @@ class Settings(EngineSettings, frozen=True, forbid_unknown_fields=True):
     odds_format: OddsFormat = OddsFormat.DECIMAL
     log_format: LogFormat = LogFormat.CONSOLE
     tick_s: Annotated[float, Meta(ge=0.01, le=60)] = 5.0
+    competitions: tuple[_Slug, ...] = ("eng.1", "esp.1", "ger.1", "ita.1", "fra.1", "uefa.champions")
+    aliases: dict[str, str] = msgspec.field(default_factory=dict)
+    registry: dict[str, Competition] = msgspec.field(default_factory=dict)
     espn: EspnSettings = EspnSettings()
+    polymarket: PolymarketSettings = PolymarketSettings()
+    kalshi: KalshiSettings = KalshiSettings()
+    the_odds_api: OddsApiSettings = OddsApiSettings()
+    mqtt: MqttSettings = MqttSettings()
     journal: JournalSettings = JournalSettings()
     ratings: RatingsSettings = msgspec.field(default_factory=RatingsSettings)
 
     @property
     def engine(self) -> EngineSettings:
         return EngineSettings(**{name: getattr(self, name) for name in EngineSettings.__struct_fields__})
+
+    def known(self) -> Registry:
+        """The competitions and teams, with the user's additions."""
+        return Registry(self.aliases, self.registry)
 
 
 def home() -> Path:
@@ -69,6 +87,21 @@ def alert_urls() -> list[str]:
 
 def store_password() -> str | None:
     return os.environ.get("QUARTERBALL_STORE_PASSWORD") or None
+
+
+def odds_api_key() -> str:
+    return os.environ.get(KEY_VARIABLE, "").strip()
+
+
+def secrets(store_address: str | None = None) -> list[str]:
+    mqtt_password = os.environ.get(PASSWORD_VARIABLE, "")
+    return [
+        *alert_urls(),
+        store_password() or "",
+        odds_api_key(),
+        mqtt_password,
+        *passwords_in(store_address or ""),
+    ]
 
 
 def passwords_in(url: str) -> list[str]:
@@ -106,15 +139,26 @@ def _local_zone() -> str:
         raise InputError("this machine's time zone is unclear; set `timezone` in the settings") from None
 
 
-def _settings(table: dict[str, Any], folder: Path) -> Settings:
-    books = dict(KNOWN_BOOKS)
-    if not isinstance(changed := table.pop("books", {}), dict):
-        raise InputError("books: expected tables such as [books.betfair]")
-    for name, terms in changed.items():
-        defaults = structs.asdict(KNOWN_BOOKS.get(name.lower(), ORDINARY_BOOK))
-        books[name.lower()] = _convert(
-            defaults | terms if isinstance(terms, dict) else terms, Book, f"books.{name}"
+def _changes(
+    table: dict[str, Any], key: str, known: Mapping[str, _S], blank: _S, example: str
+) -> dict[str, _S]:
+    """Tables that each change a known thing, or describe a new one."""
+    if not isinstance(changed := table.pop(key, {}), dict):
+        raise InputError(f"{key}: expected tables such as [{key}.{example}]")
+    return {
+        name.lower(): _convert(
+            structs.asdict(known.get(name.lower(), blank)) | terms if isinstance(terms, dict) else terms,
+            type(blank),
+            f"{key}.{name}",
         )
+        for name, terms in changed.items()
+    }
+
+
+def _settings(table: dict[str, Any], folder: Path) -> Settings:
+    books = _changes(table, "books", KNOWN_BOOKS, ORDINARY_BOOK, "betfair")
+    known = known_competitions() if "registry" in table else {}
+    registry = _changes(table, "registry", known, Competition(), '"bel.1"')
     if "timezone" not in table:
         table["timezone"] = _local_zone()
     settings = _convert(table, Settings, "")
@@ -126,9 +170,17 @@ def _settings(table: dict[str, Any], folder: Path) -> Settings:
     store = settings.journal.store
     if store and "://" not in store:
         store = str(folder / Path(store).expanduser())
+    certificates = {
+        key: str(folder / Path(name).expanduser())
+        for key in ("ca_file", "cert_file", "key_file")
+        if (name := getattr(settings.mqtt, key))
+    }
+    Registry(settings.aliases, registry)  # so that a clash is reported with the file's name
     return structs.replace(
         settings,
-        books=books,
+        books=KNOWN_BOOKS | books,
+        registry=registry,
+        mqtt=structs.replace(settings.mqtt, **certificates),
         bet_at=settings.bet_at and tuple(name.strip().lower() for name in settings.bet_at),
         strategy=structs.replace(settings.strategy, name=_strategy_name(settings.strategy.name, folder)),
         ratings=structs.replace(settings.ratings, files=files),

@@ -1,6 +1,8 @@
 """Books: their roles, fees, delays and rules for voids."""
 
+import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct, structs
@@ -55,7 +57,16 @@ KNOWN_BOOKS = {
     "kalshi": structs.replace(_CONTRACTS, fee=0.07, hold_hours=14 * 24),
     "polymarket": structs.replace(_CONTRACTS, fee=0.05, hold_hours=365 * 24),
     "betdaq": _EXCHANGE,
+    "betopenly": _EXCHANGE,
     "matchbook": _EXCHANGE,
+    "novig": _EXCHANGE,
+    "prophetx": _EXCHANGE,
     "smarkets": _EXCHANGE,
 }
 ORDINARY_BOOK = Book()
+
+
+@lru_cache(maxsize=1024)
+def brand(book: str) -> str:
+    """A firm's sites in several countries show different prices, but hold one opinion."""
+    return re.sub(r"_(au|ca|de|eu|fi|fr|it|nl|se|uk|us)(_[a-z]{2})?$", "", book)

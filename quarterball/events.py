@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from msgspec import Meta, Struct, json
 
@@ -10,6 +10,8 @@ from quarterball.markets import SELECTIONS, Basis, Market
 
 MAX_GOALS = 40
 MAX_LINE = 40
+UNKNOWN_COMPETITION = "unknown"
+_SAME_KICKOFF_S = 1800
 
 Time = Annotated[datetime, Meta(tz=True)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
@@ -64,6 +66,41 @@ class FeedEvent(Event, frozen=True):
     match: Name
 
 
+class Listing(NamedTuple):
+    """A fixture as one source describes it."""
+
+    competition: str
+    kickoff: datetime
+    home: str
+    away: str
+    kickoff_within_s: float | None = None  # where the source gives no exact time
+
+    @property
+    def teams(self) -> tuple[str, str]:
+        return self.home, self.away
+
+    def is_near(self, other: "Listing") -> bool:
+        room_s = self.kickoff_within_s or other.kickoff_within_s or _SAME_KICKOFF_S
+        return abs((self.kickoff - other.kickoff).total_seconds()) <= room_s
+
+
+class _Listed(FeedEvent, frozen=True, kw_only=True):
+    """It may name its fixture, and is then joined to the `match` event that names the same one."""
+
+    competition: Name | None = None
+    kickoff: Time | None = None
+    home: Name | None = None
+    away: Name | None = None
+    kickoff_within_s: Annotated[float, Meta(gt=0, le=43_200)] | None = None
+
+    @property
+    def listing(self) -> Listing | None:
+        if not (self.home and self.away and self.kickoff):
+            return None
+        competition = self.competition or UNKNOWN_COMPETITION
+        return Listing(competition, self.kickoff, self.home, self.away, self.kickoff_within_s)
+
+
 class Snapshot(FeedEvent, frozen=True, tag="match"):
     """A match's whole state. A score of `None` is unknown, never 0-0."""
 
@@ -79,8 +116,12 @@ class Snapshot(FeedEvent, frozen=True, tag="match"):
     delayed: bool = False  # the feed says that the start is late, or that play is suspended
     disputed: str | None = None  # how the source contradicts its own result
 
+    @property
+    def listing(self) -> Listing:
+        return Listing(self.competition, self.kickoff, self.home, self.away)
 
-class Quote(FeedEvent, frozen=True, tag="quote"):
+
+class Quote(_Listed, frozen=True, tag="quote"):
     book: Name
     market: Market
     prices: _Prices | None
@@ -101,7 +142,7 @@ class Quote(FeedEvent, frozen=True, tag="quote"):
             raise ValueError(f"a {self.market} quote needs a line")
 
 
-class Shot(FeedEvent, frozen=True, tag="shot"):
+class Shot(_Listed, frozen=True, tag="shot"):
     """The same `id` again is a revision."""
 
     id: Name
@@ -115,7 +156,36 @@ class Shot(FeedEvent, frozen=True, tag="shot"):
     xg: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
+class Witness(_Listed, frozen=True, tag="witness"):
+    """A second source's score. It can block a match, and never prices or settles one."""
+
+    score: tuple[_Goals, _Goals]
+
+
 _E = TypeVar("_E", bound=Event)
+
+
+def subject(event: FeedEvent) -> tuple[object, ...]:
+    """What an event is about: a later one on the same subject replaces it."""
+    if isinstance(event, Quote):
+        return event.source, event.match, event.book, event.market, event.line, event.basis
+    return event.source, event.match, type(event), event.id if isinstance(event, Shot) else None
+
+
+def with_id(fields: dict[str, Any]) -> dict[str, Any]:
+    """A publisher that cannot know a match's id names the fixture instead."""
+    if fields.get("match") is not None:
+        return fields
+    if missing := [name for name in ("competition", "kickoff", "home", "away") if not fields.get(name)]:
+        raise ValueError(f"with no `match`, an event needs `{'`, `'.join(missing)}`")
+    parts = (
+        fields.get("source"),
+        fields["competition"],
+        str(fields["kickoff"])[:10],
+        fields["home"],
+        fields["away"],
+    )
+    return fields | {"match": ":".join(str(part)[:39] for part in parts)}
 
 
 def checked(event: _E) -> _E:

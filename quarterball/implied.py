@@ -26,6 +26,7 @@ from quarterball.markets import Floats, Market, Payoff, payoffs
 
 MIN_RATE = 0.02
 TYPICAL_RATE = 1.35
+TYPICAL_MATCH = Rates(TYPICAL_RATE, TYPICAL_RATE)
 
 # Poisson terms, and their derivatives in the log rate, before the factor exp(-rate).
 _TERMS = np.array([INVERSE_FACTORIALS, GOALS * INVERSE_FACTORIALS])
@@ -114,12 +115,15 @@ def fit_rates(wanted: Sequence[Target], rho: float = DEFAULT_RHO) -> Rates:
     return Rates(home, away, rho)
 
 
-def fit_grid(start: ScoreGrid, wanted: Sequence[Target]) -> tuple[ScoreGrid, float]:
+def fit_grid(
+    start: ScoreGrid, wanted: Sequence[Target], weights: Sequence[float] | None = None
+) -> tuple[ScoreGrid, float]:
     """The grid nearest to `start` that gives the wanted probabilities, and the largest miss.
 
     Two rates cannot match a 1X2 and a total at once, and a miss of one point is a false edge of two
     or three. So the grid is tilted exponentially: freely in each side's goals, which is a change of
     rates, and reluctantly in the bets themselves. The penalty keeps contradictory prices from diverging.
+    Those are met by least squares, with `weights` of up to 1.
     """
     bets, probabilities = zip(*wanted, strict=True)
     count = len(bets)
@@ -128,7 +132,7 @@ def fit_grid(start: ScoreGrid, wanted: Sequence[Target]) -> tuple[ScoreGrid, flo
     profits = shares[:count] - np.array(probabilities)[:, None] * decided  # zero on average when fair
     features = np.concatenate([_GOALS_BY_CELL, profits])
     freedom = np.array([1.0, 1.0] + [0.01] * count)
-    noise = 1e-7 * np.eye(count)
+    noise = np.diag(1e-7 / np.array(weights or [1.0] * count))
     tilt = np.zeros(count + 2)
     cells = start.flat
     for _ in range(25):

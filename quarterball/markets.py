@@ -60,6 +60,10 @@ class Payoff(NamedTuple):
     quarters: int
     exact: bool = False  # wins only when level, as a draw does
 
+    @property
+    def is_total(self) -> bool:
+        return self.home == self.away
+
     def halves(self, home_goals: NDArray[np.int64], away_goals: NDArray[np.int64]) -> NDArray[np.int64]:
         """The `Outcome` at each final score."""
         ahead = 4 * (self.home * home_goals + self.away * away_goals) + self.quarters

@@ -21,6 +21,11 @@ class OfferKey(NamedTuple):
     line: float | None
     basis: Basis | None
 
+    @property
+    def is_total(self) -> bool:
+        """The grid has two sides, the result and the total, and a price on one says little of the other."""
+        return self.market == Market.TOTAL
+
 
 class Reading(NamedTuple):
     """A quote's probabilities, and how far from each a wide or one-sided book lets the truth lie."""
@@ -41,10 +46,19 @@ class Offer(NamedTuple):
     reading: Reading | None  # None where the prices say nothing sound
     fault: Reason | None  # why it cannot be bet at, however fresh
     weight: float = 0.0  # its say in the market's view
+    moved_at: float = -math.inf  # when it last changed from an earlier price
 
     @property
     def is_reference(self) -> bool:
         return self.book.role == Role.REFERENCE
+
+
+class Sighting(NamedTuple):
+    """Another source's count of goals, since its order of sides cannot be relied on."""
+
+    goals: int
+    heard_at: float
+    fell_at: float  # when it last took a goal back
 
 
 class MatchState:
@@ -58,6 +72,7 @@ class MatchState:
         self.score_since = -math.inf  # when the feed first showed the present score
         self.void_before = -math.inf  # when play stopped, in a match that then began again from the start
         self.alarm_at = -math.inf  # when a reference last suspended its 1X2 in play
+        self.witnesses: dict[str, Sighting] = {}  # by source
         self.offers: dict[OfferKey, Offer] = {}
         self.closing: dict[OfferKey, Offer] = {}  # the last readable ones before kick-off
         self.books: set[str] = set()
@@ -134,6 +149,10 @@ class MatchState:
         self.incident_at = now
         return True
 
+    def witness(self, source: str, goals: int, now: float) -> None:
+        known = self.witnesses.get(source, Sighting(goals, now, -math.inf))
+        self.witnesses[source] = Sighting(goals, now, now if goals < known.goals else known.fell_at)
+
     def put(self, offer: Offer) -> bool:
         """Store an offer, unless a later one is already known."""
         key = offer.key
@@ -143,6 +162,9 @@ class MatchState:
         if not known or known.quote.prices != offer.quote.prices:
             self.repriced_at[key] = offer.time
             self.books.add(key.book)
+        if known:
+            same = known.quote.prices == offer.quote.prices
+            offer = offer._replace(moved_at=known.moved_at if same else offer.time)
         if offer.quote.prices is None:
             is_main = offer.is_reference and key.market == Market.MATCH_ODDS
             if is_main and known and known.quote.prices and self.in_play(offer.time):
@@ -155,6 +177,12 @@ class MatchState:
                     and key.basis in (None, other.basis)
                 ):
                     self.offers[other] = offer._replace(key=other)
+        elif key.market == Market.HANDICAP:
+            # A line whose basis is not stated is one line, whatever basis it was last taken to have.
+            for basis in {None, *Basis} - {key.basis}:
+                twin = self.offers.get(key._replace(basis=basis))
+                if twin and None in (twin.quote.basis, offer.quote.basis):
+                    del self.offers[twin.key]
         self.offers[key] = offer
         waiting = self.snapshot is None or self.snapshot.phase == Phase.SCHEDULED
         if offer.reading and waiting and not self.in_play(offer.quote.received.timestamp()):

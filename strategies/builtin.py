@@ -18,6 +18,9 @@ class Value:
         doubts = [market.doubt(bet) for bet in offer.payoffs]
         if math.inf in doubts:
             return Reason.NO_REFERENCE
+        # A sharp book that has just moved has news, until the others have had the chance to follow.
+        if offer.is_reference and not match.in_play and offer.moved_at > market.heard_at[offer.key.is_total]:
+            return Reason.REFERENCE_BEHIND
         grid = match.fair(market)
         return [
             Proposal(side, grid, doubt)

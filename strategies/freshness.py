@@ -30,6 +30,10 @@ def check_match(state: MatchState, now: float, guards: GuardSettings) -> Reason 
         return Reason.SCORE_STALE
     if now - state.incident_at < guards.cool_down_s:
         return Reason.COOLING_DOWN
+    for goals, heard_at, fell_at in state.witnesses.values():
+        ahead = goals - sum(snapshot.score)
+        if ahead and now - (heard_at if ahead > 0 else fell_at) < guards.max_lag_s:
+            return Reason.SCORE_BEHIND
     return None
 
 

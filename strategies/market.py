@@ -2,15 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
+from quarterball.books import brand
 from quarterball.grid import Rates, ScoreGrid, dixon_coles
 from quarterball.implied import Target, fit_grid, fit_rates
 from quarterball.inplay import Situation, in_play_grid
-from quarterball.markets import Market, Payoff
+from quarterball.markets import Market, Payoff, payoffs
 from quarterball.match import Offer, Reading
 from strategies.offers import carry
 
@@ -22,33 +24,45 @@ _TOLERATED_MISFIT = 0.015  # as far as references ordinarily sit from their aver
 # than this for each quarter-goal of distance (benchmarks/defaults.py).
 _DOUBT_PER_QUARTER = 0.012
 _DRAW_QUARTERS = 3  # the error in a draw taken from a handicap, as a distance
+_MATCH_ODDS = payoffs(Market.MATCH_ODDS)
+_DRAW = _MATCH_ODDS[1]
+_JUNK_GAP = 0.05
+_MIN_WEIGHT = 0.01
 
 
 class MarketView(NamedTuple):
+    """Pairs are for the result and for the total."""
+
     grid: ScoreGrid
     slack: dict[Payoff, float]  # for each bet that was quoted
+    discord: tuple[float, float]  # where references disagree, an edge has to hold against each of them
+    heard_at: tuple[float, float] = (-math.inf, -math.inf)
     general_doubt: float = 0.0
 
     def doubt(self, bet: Payoff) -> float:
         """How much lower the bet's probability may be; infinite where the quotes say nothing of it."""
+        shared = self.discord[bet.is_total] + self.general_doubt
         if bet in self.slack:
-            return self.slack[bet] + self.general_doubt
+            return self.slack[bet] + shared
         # A 1X2 does imply a total, but so loosely that nearly every edge found that way is false.
-        lines = [known.quarters for known in self.slack if known[:2] == bet[:2] and not known.exact]
-        if not lines:
-            return math.inf
-        if bet.home != bet.away and any(known.exact for known in self.slack):
-            lines += range(-2, 3)  # a 1X2 fixes every handicap from -0.5 to +0.5
-        quarters = min(abs(bet.quarters - line) for line in lines) + _DRAW_QUARTERS * bet.exact
-        return _DOUBT_PER_QUARTER * quarters + max(self.slack.values()) + self.general_doubt
+        lines = [(k.quarters, room) for k, room in self.slack.items() if k[:2] == bet[:2] and not k.exact]
+        if not bet.is_total and _DRAW in self.slack:  # a 1X2 fixes every handicap from -0.5 to +0.5
+            lines += [(line, max(self.slack[known] for known in _MATCH_ODDS)) for line in range(-2, 3)]
+        return shared + min(
+            (
+                _DOUBT_PER_QUARTER * (abs(bet.quarters - line) + _DRAW_QUARTERS * bet.exact) + room
+                for line, room in lines
+            ),
+            default=math.inf,
+        )
 
 
 def current(offers: Sequence[Offer]) -> list[Offer]:
-    """Drop lines that a book has moved on from, and wide books where a tight one quotes the market."""
+    """Drop lines that a book has moved on from, and wide books on a side of the grid that has a tight one."""
     if len(offers) < 2:
         return list(offers)
     newest: dict[tuple[str, bool], float] = defaultdict(float)
-    groups = [(offer.key.book, offer.key.market == Market.TOTAL) for offer in offers]
+    groups = [(offer.key.book, offer.key.is_total) for offer in offers]
     for group, offer in zip(groups, offers, strict=True):
         newest[group] = max(newest[group], offer.time)
     kept = [
@@ -56,54 +70,98 @@ def current(offers: Sequence[Offer]) -> list[Offer]:
         for group, offer in zip(groups, offers, strict=True)
         if newest[group] - offer.time < _SUPERSEDED_S
     ]
-    tight = [offer.reading is not None and not any(offer.reading.slack) for offer in kept]
-    covered = {offer.key.market for offer, is_tight in zip(kept, tight, strict=True) if is_tight}
-    return [
-        offer
-        for offer, is_tight in zip(kept, tight, strict=True)
-        if is_tight or offer.key.market not in covered
-    ]
+    covered = {offer.key.is_total for offer in kept if _is_tight(offer)}
+    return [offer for offer in kept if _is_tight(offer) or offer.key.is_total not in covered]
 
 
-def references(offers: Sequence[Offer]) -> list[Offer]:
-    """The references among some readable offers, and the median of each crowd of other books."""
-    chosen = []
+def _is_tight(offer: Offer) -> bool:
+    return offer.reading is not None and not any(offer.reading.slack)
+
+
+def references(offers: Iterable[Offer], without: str | None = None) -> list[Offer]:
+    """The references among some offers, and the median of each crowd of other books, leaving out one firm."""
+    chosen, left_out = [], without and brand(without)
     crowds: dict[tuple[Payoff, ...], dict[str, Offer]] = defaultdict(dict)
     for offer in offers:
-        if not offer.weight:
+        firm = brand(offer.key.book)
+        if not (offer.reading and offer.weight) or firm == left_out:
             continue
         if offer.is_reference:
             chosen.append(offer)
-        elif offer.reading and not any(offer.reading.slack):
-            crowds[offer.payoffs][offer.key.book] = offer
+        elif _is_tight(offer):
+            crowds[offer.payoffs][firm] = offer
     for crowd in crowds.values():
         if len(crowd) >= CROWD:
             readings = [offer.reading.probabilities for offer in crowd.values() if offer.reading]
             middle = [median(column) for column in zip(*readings, strict=True)]
             typical = sorted(crowd.values(), key=lambda offer: offer.time)[len(crowd) // 2]
             reading = Reading(tuple(p / sum(middle) for p in middle), (0.0,) * len(middle))
-            chosen.append(typical._replace(key=typical.key._replace(book=""), reading=reading))
+            weight = median([offer.weight for offer in crowd.values()])
+            chosen.append(typical._replace(key=typical.key._replace(book=""), reading=reading, weight=weight))
     return current(chosen)
+
+
+class _Quoted(NamedTuple):
+    target: Target
+    slack: float
+    weight: float
 
 
 def view_of(offers: Sequence[Offer], rates: Rates | None, situation: Situation) -> MarketView:
     """In play, `rates` are those at kick-off, and carry each offer to the situation; before, None."""
-    quoted: list[tuple[Target, float]] = []
+    by_book: dict[tuple[bool, str], list[Offer]] = defaultdict(list)
+    for offer in offers:
+        by_book[offer.key.is_total, offer.key.book].append(offer)
+    quoted = {key: _quoted(own, rates, situation) for key, own in by_book.items()}
+    heard = {key: max([offer.time for offer in own]) for key, own in by_book.items()}
+    view = _fit(tuple(chain(*quoted.values())), rates, situation)
+    # One book far from two or more that agree is junk, unless it has moved since they last spoke.
+    for suspect, own in by_book.items():
+        side = suspect[0]
+        peers = [time for key, time in heard.items() if key[0] == side and key != suspect]
+        if view.discord[side] and len(peers) > 1 and max(offer.moved_at for offer in own) <= min(peers):
+            rest = {key: said for key, said in quoted.items() if key != suspect}
+            others = _fit(tuple(chain(*rest.values())), rates, situation)
+            if not others.discord[side] and max(_misses(others.grid, quoted[suspect])) > _JUNK_GAP:
+                view, quoted = others, rest
+    result, total = (max([heard[key] for key in quoted if key[0] == side], default=0) for side in (0, 1))
+    return view._replace(heard_at=(result, total))
+
+
+def _quoted(offers: Sequence[Offer], rates: Rates | None, situation: Situation) -> list[_Quoted]:
+    """One book's lines share one say, however many it quotes."""
+    quoted = []
     for offer in offers:
         assert offer.reading
         bets, fair = carry(offer, rates, situation) if rates else (offer.payoffs, offer.reading.probabilities)
-        quoted += zip(map(Target, bets, fair), offer.reading.slack, strict=True)
-    return _fit(tuple(quoted), rates, situation)
+        # Rounded, so that a small change of size does not cost a new fit.
+        weight = round(max(offer.weight, _MIN_WEIGHT), 2)
+        for bet, probability, slack in zip(bets, fair, offer.reading.slack, strict=True):
+            quoted.append(_Quoted(Target(bet, probability), slack, weight / len(offers)))
+    return quoted
+
+
+def _misses(grid: ScoreGrid, quoted: Sequence[_Quoted]) -> list[float]:
+    chances = grid.chances(tuple(said.target.bet for said in quoted))
+    return [
+        abs(chance.probability - said.target.probability) - said.slack
+        for chance, said in zip(chances, quoted, strict=True)
+    ]
 
 
 @lru_cache(maxsize=1024)
-def _fit(quoted: tuple[tuple[Target, float], ...], rates: Rates | None, situation: Situation) -> MarketView:
-    wanted = [target for target, _ in quoted]
+def _fit(quoted: tuple[_Quoted, ...], rates: Rates | None, situation: Situation) -> MarketView:
+    wanted, _, weights = zip(*quoted, strict=True)
     start = in_play_grid(rates, situation) if rates else dixon_coles(*fit_rates(wanted))
-    grid, misfit = fit_grid(start, wanted)
+    heaviest = max(weights)
+    grid, misfit = fit_grid(start, wanted, [weight / heaviest for weight in weights])
     grid.cells.flags.writeable = grid.flat.flags.writeable = False  # callers share the cached grid
     slack: dict[Payoff, float] = {}
-    for target, room in quoted:
-        slack[target.bet] = max(room, slack.get(target.bet, 0.0))
-    # Where references disagree, an edge has to hold against each of them.
-    return MarketView(grid, slack, misfit if misfit > _TOLERATED_MISFIT else 0.0)
+    for (bet, _), room, _ in quoted:
+        slack[bet] = max(room, slack.get(bet, 0.0))
+    discord = [0.0, 0.0]
+    if misfit > _TOLERATED_MISFIT:
+        for (bet, _), miss in zip(wanted, _misses(grid, quoted), strict=True):
+            if miss > max(_TOLERATED_MISFIT, discord[bet.is_total]):
+                discord[bet.is_total] = miss
+    return MarketView(grid, slack, (discord[0], discord[1]))

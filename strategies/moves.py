@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from quarterball.grid import Rates
 from quarterball.implied import Target, fit_grid
 from quarterball.inplay import Situation, in_play_grid
-from quarterball.markets import Market
 from quarterball.match import MatchState, Offer, OfferKey
 from strategies.offers import carry
 from strategies.settings import GuardSettings
@@ -127,7 +126,7 @@ class MoveGuard:
                 and offer.is_reference
                 and not track.moved
                 and track.began <= at - _USUAL_LAG_S <= offer.time
-                and (offer.key.market == Market.TOTAL) == (key.market == Market.TOTAL)
+                and offer.key.is_total == key.is_total
             ):
                 yield offer
 

@@ -1,17 +1,24 @@
 """Reading a quote: what it says about the match, and whether it can be bet at."""
 
+from statistics import median
+
 from quarterball.books import Book, Fee
 from quarterball.devig import DevigMethod, devig
 from quarterball.events import Quote
 from quarterball.grid import Rates
+from quarterball.implied import TYPICAL_MATCH, Target, fit_grid
 from quarterball.inplay import Situation, in_play_grid
-from quarterball.markets import Market, Payoff, payoffs
+from quarterball.markets import Basis, Market, Payoff, payoffs
 from quarterball.match import MatchState, Offer, OfferKey, Reading
 from quarterball.proposals import Reason
 from strategies.settings import GuardSettings
 
 _MAX_SPREAD = 0.25  # a book wider than this bounds nothing worth knowing
 _MAX_UNDER_ROUND = 0.02
+_HALF_WEIGHT_SPREAD = 0.02
+_HALF_WEIGHT_SIZE = 100
+_SAME_LOOK_S = 15
+_BASIS_AGREES, _BASIS_DISAGREES = 0.08, 0.16  # in probability
 _LONG_SHOT = 0.02  # added to both sides of a ratio, which a tick's rounding would otherwise swamp
 
 
@@ -25,9 +32,6 @@ def make_offer(
     situation = state.situation(time)
     if quote.prices is None:
         return Offer(key, quote, book, time, situation, (), None, Reason.SUSPENDED)
-    # The two bases agree only while the score is level.
-    if quote.market == Market.HANDICAP and basis is None and situation.score[0] != situation.score[1]:
-        return Offer(key, quote, book, time, situation, (), None, Reason.UNKNOWN_BASIS)
 
     prices = [price for price in quote.prices if price and price > 1]
     fault = None
@@ -40,13 +44,48 @@ def make_offer(
         fault = fault or (None if reading else Reason.ABSURD_MARGIN)
     else:
         reading = None if fault else Reading(tuple(devig(prices, method)), (0.0,) * len(prices))
-    bets = payoffs(quote.market, line, basis, situation.score)
-    return Offer(key, quote, book, time, situation, bets, reading, fault, _weight(quote))
+    offer = Offer(key, quote, book, time, situation, (), reading, fault, _weight(quote))
+    # The two bases agree only while the score is level.
+    if quote.market == Market.HANDICAP and basis is None and situation.score[0] != situation.score[1]:
+        if not (basis := _inferred_basis(offer, state)):
+            return offer._replace(reading=None, fault=Reason.UNKNOWN_BASIS)
+        offer = offer._replace(key=key._replace(basis=basis))
+    return offer._replace(payoffs=payoffs(quote.market, line, basis, situation.score))
+
+
+def _inferred_basis(handicap: Offer, state: MatchState) -> Basis | None:
+    """The one basis on which a handicap agrees with its own book's 1X2, if the other is far out."""
+    main = state.offers.get(OfferKey(handicap.key.book, Market.MATCH_ODDS, None, None))
+    if not (main and main.reading and handicap.reading):
+        return None
+    if min(main.time, handicap.time) <= state.incident_at or abs(main.time - handicap.time) > _SAME_LOOK_S:
+        return None
+    start = in_play_grid(state.kickoff_rates or TYPICAL_MATCH, handicap.situation)
+    grid, _ = fit_grid(start, list(map(Target, main.payoffs, main.reading.probabilities)))
+    (near, basis), (far, _) = sorted(
+        (
+            abs(
+                grid.chance(payoffs(Market.HANDICAP, handicap.key.line, basis, grid.score)[0]).probability
+                - handicap.reading.probabilities[0]
+            ),
+            basis,
+        )
+        for basis in Basis
+    )
+    return basis if near <= _BASIS_AGREES and far >= _BASIS_DISAGREES else None
 
 
 def _weight(quote: Quote) -> float:
-    """A book that can be backed on every side for a profit has a wrong price, and we cannot tell which."""
-    return float(sum([1 / (price or 1) for price in quote.prices or ()]) >= 1 - _MAX_UNDER_ROUND)
+    """Near 1 for a tight, deep book. A bookmaker's margin stands in for a spread."""
+    prices = quote.prices or ()
+    asks = sum([1 / (price or 1) for price in prices])
+    if asks < 1 - _MAX_UNDER_ROUND:
+        return 0.0  # it can be backed on every side for a profit, and we cannot tell which price is wrong
+    bids = sum([1 / price for price in quote.lays if price]) if quote.lays else 2 - asks
+    spread = max(asks - bids, 0.0) / len(prices)
+    sizes = [size for size in quote.sizes or () if size is not None]
+    depth = (1 + median(sizes)) / (_HALF_WEIGHT_SIZE + median(sizes)) if sizes else 1.0
+    return depth / (1 + (spread / _HALF_WEIGHT_SPREAD) ** 2)
 
 
 def _read_exchange(

@@ -5,16 +5,14 @@ from typing import Protocol
 
 from quarterball.events import Snapshot
 from quarterball.grid import MAX_RATE, Rates, ScoreGrid, dixon_coles
-from quarterball.implied import MIN_RATE, TYPICAL_RATE, Target, fit_rates
+from quarterball.implied import MIN_RATE, TYPICAL_MATCH, Target, fit_rates
 from quarterball.inplay import KICKOFF, in_play_grid, rate_shares
-from quarterball.markets import Market
 from quarterball.match import MatchState, Offer
 from quarterball.proposals import Proposal, Reason
 from strategies.freshness import check_offer
 from strategies.market import MarketView, current, references, view_of
 from strategies.settings import GuardSettings, StrategySettings
 
-TYPICAL_MATCH = Rates(TYPICAL_RATE, TYPICAL_RATE)
 _DOUBT_PER_QUIET_S = 0.005 / 60
 
 
@@ -29,6 +27,8 @@ class MatchView:
         self.now, self.settings = now, settings
         self.in_play = state.in_play(now)
         self.situation = state.situation(now)
+        self._markets: dict[tuple[str | None, bool], MarketView | None] = {}
+        self._offers: dict[float | None, list[Offer]] = {}
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -51,11 +51,16 @@ class MatchView:
 
     def market(self, without: str | None = None, *, carried: bool = True) -> MarketView | None:
         """The references' view, leaving out one book. In play a quiet reference is carried for a while."""
-        if offers := references([offer for offer in self._usable() if offer.key.book != without]):
+        if (without, carried) not in self._markets:
+            self._markets[without, carried] = self._market(without, carried)
+        return self._markets[without, carried]
+
+    def _market(self, without: str | None, carried: bool) -> MarketView | None:
+        if offers := references(self._usable(), without):
             return self._view(offers)
         if not (carried and self.in_play):
             return None
-        offers = references([o for o in self._usable(self._guards.carry_s) if o.key.book != without])
+        offers = references(self._usable(self._guards.carry_s), without)
         if not offers or not (view := self._view(offers)):
             return None
         oldest = min(offer.time for offer in offers)
@@ -76,13 +81,15 @@ class MatchView:
         return market.grid.blend(model, weight) if model else market.grid
 
     def _usable(self, max_age_s: float | None = None) -> list[Offer]:
-        return [
-            offer
-            for offer in self._state.offers.values()
-            if offer.reading
-            and offer.time >= self._since
-            and not check_offer(offer, self._state, self.now, self._guards, max_age_s)
-        ]
+        if max_age_s not in self._offers:
+            self._offers[max_age_s] = [
+                offer
+                for offer in self._state.offers.values()
+                if offer.reading
+                and offer.time >= self._since
+                and not check_offer(offer, self._state, self.now, self._guards, max_age_s)
+            ]
+        return self._offers[max_age_s]
 
     def _view(self, offers: Sequence[Offer]) -> MarketView | None:
         if not self.in_play:
@@ -104,8 +111,8 @@ def _best_informed(offers: Sequence[Offer]) -> list[Offer]:
     chosen = references(offers)
     if not chosen:
         return current(offers)
-    covered = {offer.key.market == Market.TOTAL for offer in chosen}
-    return chosen + current([offer for offer in offers if (offer.key.market == Market.TOTAL) not in covered])
+    covered = {offer.key.is_total for offer in chosen}
+    return chosen + current([offer for offer in offers if offer.key.is_total not in covered])
 
 
 def rates_at_close(offers: Sequence[Offer]) -> Rates:

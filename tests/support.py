@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -38,6 +40,40 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def wait_for_port(port, check=lambda: None):
+    for _ in range(500):
+        try:
+            socket.create_connection(("127.0.0.1", port)).close()
+            check()
+            return
+        except (OSError, redis.RedisError):
+            time.sleep(0.02)
+    pytest.fail(f"nothing came to listen on port {port}")
+
+
+def events_of(*arguments):
+    return [json.loads(line) for line in run("convert", *arguments).stdout.splitlines()]
+
+
+class Mosquitto:
+    PROGRAM = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
+
+    def __init__(self):
+        self.folder, self.port = Path(tempfile.mkdtemp()), free_port()
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+
+    def start(self, options="allow_anonymous true"):
+        config = self.folder / "mosquitto.conf"
+        # Started by root it would become another user, who cannot read the test's files.
+        config.write_text(f"user root\nlistener {self.port} 127.0.0.1\n{options}\n")
+        self.process = subprocess.Popen([self.PROGRAM, "-c", config], stderr=subprocess.DEVNULL)
+        wait_for_port(self.port)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
 class RedisServer:
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
@@ -48,14 +84,7 @@ class RedisServer:
         options = ["--appendonly", "yes" if persistent else "no", "--appendfsync", "always", "--save", ""]
         command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--dir", self.folder]
         self.process = subprocess.Popen([*command, *options], stdout=subprocess.DEVNULL)
-        for _ in range(500):
-            try:
-                socket.create_connection(("127.0.0.1", self.port)).close()
-                self.client.ping()
-                return
-            except (OSError, redis.RedisError):
-                time.sleep(0.02)
-        pytest.fail("redis-server did not start")
+        wait_for_port(self.port, self.client.ping)
 
     def stop(self):
         self.process.kill()

@@ -3,6 +3,7 @@
 import re
 
 from adapters.espn.payloads import Venue
+from quarterball.registry import known_competitions
 
 # For boards that mix competitions, which give only the numeric id.
 _SLUGS = {
@@ -22,7 +23,6 @@ _SLUGS = {
     "3922": "fifa.friendly",
     "3946": "tur.1",
 }
-_HOSTED = ("fifa.world", "fifa.cwc", "uefa.euro", "caf.nations", "concacaf.gold", "conmebol.america")
 _TEAM_OF_COUNTRY = {"USA": "United States"}
 
 
@@ -36,6 +36,7 @@ def is_neutral(competition: str, home: str, venue: Venue, is_final: bool) -> boo
     country = venue.address.country
     if _TEAM_OF_COUNTRY.get(country, country) == home or re.fullmatch(r"[a-z]{3}\.\d", competition):
         return False
-    if competition in _HOSTED or (is_final and competition.startswith("uefa.")):
+    known = known_competitions().get(competition)
+    if (known and known.neutral) or (is_final and competition.startswith("uefa.")):
         return True
     return None

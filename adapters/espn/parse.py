@@ -1,6 +1,6 @@
 """From a scoreboard or a summary to events."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -13,40 +13,26 @@ from adapters.espn.payloads import Comment, Fixture, Identified, Response
 from adapters.espn.shots import read_shots
 from adapters.espn.status import clock_of, is_delayed, phase_of, went_past_regulation
 from adapters.files import read_bytes
+from adapters.parsing import BAD_DATA, Conversion, Parsed, decode, noting
 from quarterball.errors import InputError
-from quarterball.events import PLAYING, Phase, Quote, Shot, Snapshot, checked
+from quarterball.events import PLAYING, Event, Phase, Snapshot, checked
 
-_BAD_DATA = (ValueError, OverflowError, RecursionError)
 _BEFORE_KICKOFF = timedelta(minutes=5)
 _DECODER: msgspec.json.Decoder[Response | list[msgspec.Raw]] = msgspec.json.Decoder(
     Response | list[msgspec.Raw]
 )
 
 
-@dataclass
-class Parsed:
-    events: list[Snapshot | Quote | Shot] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)  # each cost only its own match, odds or shots
-    listed: int = 0  # matches in the response, read or not
-
-    @property
-    def snapshots(self) -> list[Snapshot]:
-        return [event for event in self.events if isinstance(event, Snapshot)]
-
-
 def parse(data: bytes, received: datetime | None = None) -> Parsed:
     """With no `received`, as for a saved response, each match is stamped from its kick-off and clock."""
-    try:
-        response = _DECODER.decode(data.removeprefix(b"\xef\xbb\xbf"))
-    except _BAD_DATA as error:
-        raise InputError(f"not an ESPN scoreboard or summary: {error}") from None
+    response = decode(data, _DECODER, "an ESPN scoreboard or summary")
     if isinstance(response, list):  # a scoreboard's `events` alone
         response = Response(events=response)
     if response.header:
         parsed = Parsed(listed=1)
         try:
             _read_fixture(response.header, response, received, parsed)
-        except _BAD_DATA as error:
+        except BAD_DATA as error:
             raise InputError(f"match {response.header.competitions[0].id}: {error}") from None
         return parsed
     if response.events is None:
@@ -57,7 +43,7 @@ def parse(data: bytes, received: datetime | None = None) -> Parsed:
         try:
             place += f" (id {msgspec.json.decode(raw, type=Identified).id})"
             _read_fixture(msgspec.json.decode(raw, type=Fixture), response, received, parsed)
-        except _BAD_DATA as error:
+        except BAD_DATA as error:
             parsed.problems.append(f"{place}: {error}")
     if parsed.problems and not parsed.events:
         raise InputError(f"no match could be read; {parsed.problems[0]}")
@@ -70,6 +56,15 @@ def parse_file(path: Path, received: datetime | None = None) -> Parsed:
         return parse(content, received)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def convert(job: Conversion) -> Iterator[Event]:
+    for file in job.files:
+        with noting(job.fail, file):
+            parsed = parse_file(file, job.received)
+            for problem in parsed.problems if parsed.listed else ["it lists no matches"]:
+                job.warn(f"{file}: {problem}")
+            yield from sorted(parsed.events, key=lambda event: event.received)
 
 
 def _estimated_time(kickoff: datetime, phase: Phase, clock: float) -> datetime:
@@ -134,9 +129,9 @@ def _read_fixture(fixture: Fixture, response: Response, received: datetime | Non
             parsed.events += list(read_quotes(odds, match.match, match.received, in_play))
         elif is_summary and game.status.type.completed and received is None:
             parsed.events += list(read_quotes(odds, match.match, kickoff - _BEFORE_KICKOFF, in_play=False))
-    except _BAD_DATA as error:
+    except BAD_DATA as error:
         parsed.problems.append(f"{place}: odds: {error}")
     try:
         parsed.events += read_shots(msgspec.json.decode(response.commentary, type=list[Comment]), match)
-    except _BAD_DATA as error:
+    except BAD_DATA as error:
         parsed.problems.append(f"{place}: shots: {error}")

@@ -101,6 +101,7 @@ class Play(_Payload, frozen=True):
     shootout: bool = False
     field_position_x: float = 0
     field_position_y: float = 0
+    wallclock: str = ""
 
 
 class Comment(_Payload, frozen=True):

@@ -32,9 +32,9 @@ def _situation(play: Play) -> ShotSituation:
     return ShotSituation.OPEN_PLAY
 
 
-def _clock(comment: Comment, play: Play) -> int:
+def seconds_played(play: Play, comment_s: float = 0) -> int:
     """A play's clock stops at the end of the half; the comment's often runs on, and its text always does."""
-    seconds = max(play.clock.value, comment.time.value)
+    seconds = max(play.clock.value, comment_s)
     shown = shown_seconds(play.clock.display_value) or 0
     return int(shown - 30 if seconds in (HALF_S, 2 * HALF_S) and shown > seconds else seconds)
 
@@ -59,7 +59,7 @@ def read_shots(commentary: Sequence[Comment], match: Snapshot) -> list[Shot]:
             x, y = 100 - 50 * x, 100 - 100 * y
         x, y = (round(min(max(value, 0.0), 100.0), 2) for value in (x, y))
         header = play.type.id == "137" or " header " in play.text
-        clock = _clock(comment, play)
+        clock = seconds_played(play, comment.time.value)
         shots[play.id] = checked(
             Shot(match.received, "espn", match.match, play.id, side, clock, x, y, header, situation, outcome)
         )

@@ -24,6 +24,32 @@ def run(*, config: Config = None, store: StoreAddress = None, strategy: Strategy
     asyncio.run(run_live(with_strategy(load_settings(config), strategy), store))
 
 
+def record(
+    folder: Path | None = None,
+    /,
+    *,
+    seconds: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Save the feeds without trading, for `replay`.
+
+    Parameters
+    ----------
+    folder
+        Where to save them. By default, a new folder under feeds/ in the data folder.
+    seconds
+        Stop after this long. By default it runs until it is stopped.
+    """
+    from bot.daemon.live import record_live
+
+    folder, count = asyncio.run(record_live(load_settings(config), folder, seconds))
+    if json:
+        print_json({"folder": str(folder), "events": count})
+    else:
+        print(f"Saved {count:,} events in {folder}")
+
+
 def demo(
     *,
     config: Config = None,

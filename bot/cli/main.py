@@ -10,6 +10,8 @@ from quarterball.errors import QuarterballError
 _COMMANDS = {
     "demo": ("daemon", "Run the daemon on a simulated matchday."),
     "run": ("daemon", "Follow real matches and trade on paper."),
+    "doctor": ("doctor", "Check the settings, the store, the alerts and every source."),
+    "record": ("daemon", "Save the feeds without trading."),
     "resume": ("daemon", "Lift a drawdown stop."),
     "replay": ("replay", "Run recordings through the engine and report."),
     "price": ("price", "Give fair prices from expected goals or from odds."),

@@ -69,7 +69,7 @@ def _from_files(files: tuple[Path, ...]) -> list[Played]:
 
 
 def _from_daemon(settings: Settings, store: str | None, competition: str | None) -> list[Played]:
-    forecaster = Forecaster(settings.ratings)
+    forecaster = Forecaster(settings)
     forecaster.learn(read_journal(settings, store))
     known = sorted(forecaster.results)
     if not known:

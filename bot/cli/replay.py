@@ -10,13 +10,14 @@ from cyclopts import Parameter
 from adapters.recordings import Reader, find_recordings
 from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json, warn
 from bot.cli.reports import print_report
-from bot.engine.events import DECODER, moments
+from bot.engine.events import Opening, decode_event, moments
 from bot.research import fair_prices
 from bot.research.replay import Replay
 from bot.settings import Settings, load_settings
 from bot.wiring import append_to_journal, read_journal
 from quarterball.errors import InputError
 from quarterball.events import Snapshot
+from quarterball.fixtures import Joiner
 from strategies.builtin import BUILT_IN
 
 _MAX_WARNINGS_SHOWN = 20
@@ -62,6 +63,7 @@ def replay(
     main = Replay(settings, note, strategy=strategy, fresh=fresh, journal=journal)
     others: list[tuple[Replay, str]] = []
     comparing = not (json or strategy) if compare is None else compare
+    joiner = Joiner(settings.known(), note)
     with ExitStack() as stack:
         rows = (
             csv.writer(stack.enter_context(prices.open("w", newline="", encoding="utf-8")))
@@ -70,7 +72,11 @@ def replay(
         )
         if rows:
             rows.writerow(fair_prices.HEADER)
-        for moment in moments(Reader(DECODER, note).merge(files)):
+        for moment in moments(Reader(decode_event, note).merge(files)):
+            if isinstance(moment[0], Opening):  # a new run knew nothing of the last one's sources
+                joiner = Joiner(joiner.registry, note)
+            if not (moment := joiner.join(moment)):
+                continue
             main.handle(moment)
             if comparing and not others:  # a recording's first event may name the strategy
                 others = _rivals(settings, main.engine.settings.strategy.name, fresh)
@@ -80,6 +86,8 @@ def replay(
                 rows.writerows(
                     fair_prices.price_row(main.engine, e) for e in moment if isinstance(e, Snapshot)
                 )
+    for found in joiner.unmatched(list(joiner.waiting)[:_MAX_WARNINGS_SHOWN]):
+        note(f"{found.source}'s {found.fixture} is not priced: {found.advice}")
     if warnings > _MAX_WARNINGS_SHOWN:
         warn(f"and {warnings - _MAX_WARNINGS_SHOWN} more")
     report = main.report(warnings)

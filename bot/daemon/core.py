@@ -13,19 +13,21 @@ from msgspec import structs
 from adapters.alerts import Alerts
 from adapters.feed import Feed
 from adapters.recordings import Recorder
+from bot.daemon.feeds import LoggedJoiner
 from bot.daemon.journal import JournalWriter
 from bot.daemon.narrator import Narrator
+from bot.daemon.publisher import Publisher
 from bot.engine.core import Engine
 from bot.engine.events import RECORDING_VERSION, EngineEvent, Opening, Reload, Tick, moments
 from bot.forecaster import Forecaster
 from bot.settings import Settings
-from quarterball.events import Event
+from quarterball.events import Event, Listing
 from quarterball.journal import without_signals
 from risk.ledger import Ledger
 from risk.staking import bankroll
 from strategies.view import Strategy
 
-_QUEUE_BATCHES = 1000
+_QUEUE_BATCHES = 1  # so that a backlog waits at its feed, which keeps only the newest prices
 _INSTANT = timedelta(microseconds=1)
 
 log = structlog.get_logger()
@@ -44,10 +46,12 @@ class Daemon:
         clock: Callable[[], datetime],
     ) -> None:
         self.events = 0
+        self.joiner = LoggedJoiner(settings)
+        self.publisher: Publisher | None = None
         self._settings, self._strategy, self._clock = settings, strategy, clock
         self._journal, self._recorder, self._alerts = journal, recorder, alerts
         self._narrator = Narrator(alerts, settings.odds_format, settings.timezone)
-        self._forecaster = Forecaster(settings.ratings)
+        self._forecaster = Forecaster(settings)
         self._queue: asyncio.Queue[Sequence[Event] | None] = asyncio.Queue(_QUEUE_BATCHES)
         self._unrecorded: list[Event] = []
         self._recording_failed = False
@@ -57,15 +61,12 @@ class Daemon:
 
     async def run(self, feeds: Sequence[Feed]) -> None:
         """Until SIGTERM or SIGINT, or until a feed ends. What is already queued is finished first."""
-        stop = asyncio.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            with contextlib.suppress(NotImplementedError):  # Windows raises KeyboardInterrupt instead
-                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        stopped = asyncio.ensure_future(until_stopped())
         await self._open()
         self._alerts.start()
         consumer = asyncio.create_task(self._consume())
         producers = [asyncio.ensure_future(feed(self._queue.put)) for feed in feeds]
-        producers.append(asyncio.ensure_future(_wait(stop)))
+        producers.append(stopped)
         try:
             done, _ = await asyncio.wait([consumer, *producers], return_when=asyncio.FIRST_COMPLETED)
             for producer in producers:
@@ -89,6 +90,8 @@ class Daemon:
         ledger = Ledger.of(self._journal.entries).recent(now)
         self._forecaster.learn(self._journal.entries)
         self.engine = Engine(settings, self._strategy, ledger, self._narrator.error)
+        for match, bet in ledger.open_matches.items():
+            self.joiner.remember(match, Listing(bet.competition, bet.kickoff, bet.home, bet.away), now)
         self._unrecorded.append(Opening(now, RECORDING_VERSION, settings, ledger))
         await self._handle(Tick(now))
         self._record()
@@ -106,16 +109,22 @@ class Daemon:
 
     async def _consume(self) -> None:
         while (batch := await self._queue.get()) is not None:
-            for moment in moments(cast(Sequence[EngineEvent], batch)):
+            for moment in filter(None, map(self.joiner.join, moments(cast(Sequence[EngineEvent], batch)))):
                 # Each moment has a time of its own, so that a replay finds the same ones in the same order.
                 if moment[0].received <= self.engine.now:
                     now = self.engine.now + _INSTANT
                     moment = [structs.replace(event, received=now) for event in moment]
                 await self._handle(*moment, *self._forecaster.forecasts(moment))
                 if any(isinstance(event, Tick) for event in moment):
-                    await self._check_store()
-                    self._narrator.statuses(self.engine)
+                    await self._on_tick()
             self._record()
+
+    async def _on_tick(self) -> None:
+        await self._check_store()
+        self._narrator.statuses(self.engine)
+        self.joiner.log_unmatched(self.engine.now)
+        if self.publisher:
+            self.publisher.prices(self.engine)
 
     async def _handle(self, *moment: EngineEvent) -> None:
         self.events += len(moment)
@@ -124,10 +133,12 @@ class Daemon:
             return
         self._record()
         self._forecaster.learn(entries)
-        if await self._journal.write(entries):
-            self._narrator.entries(entries, self.engine)
-        else:
-            self._narrator.entries(without_signals(entries), self.engine)
+        is_written = await self._journal.write(entries)
+        entries = entries if is_written else without_signals(entries)
+        self._narrator.entries(entries, self.engine)
+        if self.publisher:
+            self.publisher.entries(entries)
+        if not is_written:
             await self._reload()
 
     async def _check_store(self) -> None:
@@ -152,5 +163,9 @@ class Daemon:
             self._recording_failed = True
 
 
-async def _wait(stop: asyncio.Event) -> None:
+async def until_stopped() -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        with contextlib.suppress(NotImplementedError):  # Windows raises KeyboardInterrupt instead
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
     await stop.wait()

@@ -17,7 +17,7 @@ def pre_match_clv(bet: Bet, desk: Desk, settings: EngineSettings, now: datetime)
     closing = desk.closing_offers(settings.guards.stale_pre_match_s)
     book = bet.signal.book
     for against, offers in (
-        (ClvAgainst.MARKET, references([offer for offer in closing if offer.key.book != book])),
+        (ClvAgainst.MARKET, references(closing, without=book)),
         (ClvAgainst.OWN_BOOK, current([offer for offer in closing if offer.key.book == book])),
     ):
         if offers and (view := view_of(offers, None, KICKOFF)).doubt(bet.signal.payoff) < math.inf:
@@ -32,11 +32,10 @@ def in_play_clv(bet: Bet, desk: Desk, settings: EngineSettings, now: datetime) -
     due = bet.fill.time.timestamp() + settings.paper.clv_after_s
     if at < due:
         return None
-    match = desk.view(at, since=due)
+    match = desk.view_since(due, at)
     against, view = ClvAgainst.MARKET, match.market(without=book, carried=False)
     if view is None or view.doubt(payoff) == math.inf:
-        others = [other for other in desk.state.offers.values() if other.key.book != book]
-        if references(others) and at < due + settings.guards.carry_s:
+        if references(desk.state.offers.values(), without=book) and at < due + settings.guards.carry_s:
             return None  # a reference may yet speak
         against, view = ClvAgainst.OWN_BOOK, match.book(book)
     if view is None or view.doubt(payoff) == math.inf:

@@ -15,7 +15,7 @@ from bot.engine.closing import in_play_clv, pre_match_clv
 from bot.engine.desk import Desk
 from bot.engine.events import EngineEvent, Forecast, Reload
 from bot.engine.settings import EngineSettings
-from quarterball.events import CALLED_OFF, Phase, Quote, Snapshot
+from quarterball.events import CALLED_OFF, Phase, Quote, Snapshot, Witness
 from quarterball.grid import Rates
 from quarterball.journal import Entry, Kickoff, Result, Status
 from quarterball.match import Offer
@@ -40,6 +40,7 @@ class _News:
 
     snapshots: list[Snapshot]
     quotes: list[Quote]
+    witnesses: list[Witness]
     forecast: Rates | None = None
 
 
@@ -81,12 +82,14 @@ class Engine:
                 self._store_up = event.store_up
                 self._load(event.ledger)
                 self._check_stops()  # another writer's losses count too
-            elif isinstance(event, Snapshot | Quote | Forecast):
-                told = news.get(event.match) or news.setdefault(event.match, _News([], []))
+            elif isinstance(event, Snapshot | Quote | Witness | Forecast):
+                told = news.get(event.match) or news.setdefault(event.match, _News([], [], []))
                 if isinstance(event, Snapshot):
                     told.snapshots.append(event)
                 elif isinstance(event, Quote):
                     told.quotes.append(event)
+                elif isinstance(event, Witness):
+                    told.witnesses.append(event)
                 else:
                     told.forecast = event.rates
         for match, told in news.items():
@@ -140,6 +143,8 @@ class Engine:
         desk.state.forecast = told.forecast or desk.state.forecast
         for snapshot in told.snapshots:
             self._on_snapshot(desk, snapshot)
+        for witness in told.witnesses:
+            desk.state.witness(witness.source, sum(witness.score), self._at)
         self._start_if_due(desk)
         offers = desk.take_quotes(told.quotes, self._at, partial(self._on_error, match))
         if not self._is_news(desk):

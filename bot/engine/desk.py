@@ -6,6 +6,7 @@ from collections.abc import Callable
 from bot.engine.settings import EngineSettings
 from quarterball.events import Quote
 from quarterball.grid import Rates
+from quarterball.markets import Market
 from quarterball.match import MatchState, Offer, OfferKey
 from quarterball.proposals import Candidate, Reason
 from strategies.edges import find_edges
@@ -30,8 +31,15 @@ class Desk:
         self.journalled_until = journalled_until  # events up to here have had their effects already
         self._settings = settings
         self._guessed_rates_at = -math.inf
+        self._view: MatchView | None = None
 
-    def view(self, now: float, since: float = -math.inf) -> MatchView:
+    def view(self, now: float) -> MatchView:
+        """Kept until the next news, since it remembers its grids."""
+        if self._view is None or self._view.now != now:
+            self._view = self.view_since(-math.inf, now)
+        return self._view
+
+    def view_since(self, since: float, now: float) -> MatchView:
         return MatchView(self.state, now, self._settings.strategy, self._settings.guards, since)
 
     def block(self, now: float) -> Reason | None:
@@ -79,7 +87,9 @@ class Desk:
         """Returns the offers to judge: these, and those whose fair price they may have moved."""
         settings, state = self._settings, self.state
         taken: dict[OfferKey, None] = {}
-        for quote in quotes:
+        self._view = None
+        # A handicap's basis may have to be read from its book's 1X2.
+        for quote in sorted(quotes, key=lambda quote: quote.market == Market.HANDICAP):
             offer = make_offer(
                 quote, settings.book(quote.book), state, settings.strategy.devig, settings.guards
             )

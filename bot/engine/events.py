@@ -6,25 +6,30 @@ from itertools import groupby
 import msgspec
 
 from bot.engine.settings import EngineSettings
-from quarterball.events import Event, Quote, Shot, Snapshot
+from quarterball.events import Event, Quote, Shot, Snapshot, Witness, with_id
 from quarterball.grid import Rates
 from risk.ledger import Ledger
 
 RECORDING_VERSION = 1
 
 
-class Opening(Event, frozen=True, tag="opening"):
-    """A run begins: the engine knows nothing but this."""
+class Header(Event, frozen=True, tag="header"):
+    """A recording of feeds alone begins."""
 
     version: int
-    settings: EngineSettings
-    ledger: Ledger
 
     def __post_init__(self) -> None:
         if self.version > RECORDING_VERSION:
             raise ValueError(
                 f"recording format {self.version} is from a newer Quarterball; upgrade to read it"
             )
+
+
+class Opening(Header, frozen=True, tag="opening"):
+    """A run begins: the engine knows nothing but this."""
+
+    settings: EngineSettings
+    ledger: Ledger
 
 
 class Reload(Event, frozen=True, tag="reload"):
@@ -45,10 +50,19 @@ class Forecast(Event, frozen=True, tag="forecast"):
     rates: Rates
 
 
-EngineEvent = Snapshot | Quote | Shot | Opening | Reload | Tick | Forecast
+EngineEvent = Snapshot | Quote | Shot | Witness | Header | Opening | Reload | Tick | Forecast
 
 # Not strict, because spreadsheets and data frames write a score of 1 as 1.0 or "1".
-DECODER: msgspec.json.Decoder[EngineEvent] = msgspec.json.Decoder(EngineEvent, strict=False)
+_DECODER: msgspec.json.Decoder[EngineEvent] = msgspec.json.Decoder(EngineEvent, strict=False)
+
+
+def decode_event(line: bytes) -> EngineEvent:
+    try:
+        return _DECODER.decode(line)
+    except msgspec.ValidationError as error:
+        if "match`" not in str(error):
+            raise
+        return _DECODER.decode(msgspec.json.encode(with_id(msgspec.json.decode(line))))
 
 
 def moments(events: Iterable[EngineEvent]) -> Iterator[list[EngineEvent]]:

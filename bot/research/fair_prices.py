@@ -2,9 +2,9 @@
 
 from bot.engine.core import Engine
 from quarterball.events import Phase, Snapshot
+from quarterball.implied import TYPICAL_MATCH
 from quarterball.inplay import in_play_grid
 from quarterball.markets import Market, Outcome, payoffs
-from strategies.view import TYPICAL_MATCH
 
 HEADER = ("time", "match", "p_home", "p_draw", "p_away")
 

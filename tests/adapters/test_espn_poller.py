@@ -4,13 +4,12 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from aiohttp import web
-from msgspec import structs
-from structlog.testing import capture_logs
 
-from adapters.espn.poller import EspnFeed, eastern_days, poll_interval_s
+from adapters.espn.poller import EspnFeed, eastern_days
 from adapters.espn.settings import EspnSettings
 from quarterball.events import Phase, Quote, Shot, Snapshot
 from tests.espn_server import MATCH, Espn, load, until
+from tests.feeds import context, running
 from tests.play import at, snapshot
 
 
@@ -21,23 +20,13 @@ async def espn(shared):
 
 
 @contextlib.asynccontextmanager
-async def following(espn, open_matches=None, **changes):
-    quick = dict.fromkeys(("in_play_poll_s", "pre_match_poll_s", "idle_poll_s", "shots_poll_s"), 0.02)
-    settings = EspnSettings(espn.url, ("fifa.world",), timeout_s=0.5, max_backoff_s=0.05, **quick)
-    events = []
-
-    async def emit(batch):
-        events.extend(batch)
-
-    feed = EspnFeed(
-        structs.replace(settings, **changes), lambda: datetime.now(UTC), lambda: open_matches or {}
+async def following(espn, open_matches=None, competitions=("fifa.world",)):
+    quick = dict.fromkeys(
+        ("in_play_poll_s", "pre_match_poll_s", "idle_poll_s", "shots_poll_s", "retry_s"), 0.02
     )
-    with capture_logs() as logs:
-        task = asyncio.create_task(feed(emit))
-        yield events, lambda: [log["event"] for log in logs if log["feed"] == "espn fifa.world"]
-        task.cancel()
-        with pytest.raises(asyncio.CancelledError):
-            await task
+    settings = EspnSettings(url=espn.url, timeout_s=0.5, max_backoff_s=0.05, **quick)
+    async with running(EspnFeed(settings, context(competitions, open_matches=open_matches))) as seen:
+        yield seen.events, lambda: seen.states("espn fifa.world")
 
 
 def test_days_are_eastern():
@@ -46,11 +35,11 @@ def test_days_are_eastern():
 
 @pytest.mark.parametrize(
     ("now", "phase", "interval_s"),
-    [(-9000, "scheduled", 300), (-400, "scheduled", 100), (200, "scheduled", 10), (3000, "half_time", 10),
+    [(-9000, "scheduled", 300), (-290, "scheduled", 10), (200, "scheduled", 10), (3000, "half_time", 10),
      (7000, "full_time", 300), (30_000, "full_time", 1800)],
 )  # fmt: skip
 def test_polling_is_quick_only_around_play(now, phase, interval_s):
-    assert poll_interval_s([snapshot(now, phase=Phase(phase))], at(now), EspnSettings()) == interval_s
+    assert EspnSettings().interval_s([snapshot(now, phase=Phase(phase))], at(now)) == interval_s
 
 
 async def test_requests_name_one_day_a_limit_and_an_honest_agent(espn):
@@ -112,7 +101,7 @@ async def test_a_full_board_is_noticed(espn, monkeypatch):
 
 
 async def test_an_endless_answer_is_refused(espn, monkeypatch):
-    monkeypatch.setattr("adapters.espn.client.MAX_RESPONSE_BYTES", 100)
+    monkeypatch.setattr("adapters.http.MAX_RESPONSE_BYTES", 100)
     async with following(espn) as (_, states):
         assert (await until(states))[0] == "feed_malformed"
 

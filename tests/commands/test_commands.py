@@ -97,7 +97,7 @@ def test_the_demo_is_seeded_complete_and_replays(home, tmp_path):
 
 
 def test_run_stops_at_once_without_its_store_and_keeps_the_password_to_itself(tmp_path):
-    (tmp_path / "s.toml").write_text("[espn]\ncompetitions = []")
+    (tmp_path / "s.toml").write_text("competitions = []")
     store = f"redis://:hunter2@127.0.0.1:{free_port()}/0"
     done = run("run", "--config", tmp_path / "s.toml", "--store", store, code=1)
     assert "error: redis://127.0.0.1" in done.stderr

@@ -20,7 +20,7 @@ from bot.daemon.journal import JournalWriter
 from bot.daemon.logs import set_up_logs
 from bot.engine.events import Tick
 from bot.forecaster import Forecaster
-from bot.settings import LogFormat, RatingsSettings, Settings
+from bot.settings import LogFormat, Settings
 from quarterball.errors import InputError
 from quarterball.events import Phase
 from quarterball.journal import Result, Resume, Signal, Stop
@@ -163,7 +163,7 @@ async def test_a_flood_of_lines_is_refused_and_stops_nothing():
 
 
 def test_ratings_follow_results_and_need_enough_of_them():
-    forecaster = Forecaster(RatingsSettings())
+    forecaster = Forecaster(Settings())
 
     def learn(weeks):
         day = [at(-604_800 * week) for week in weeks]

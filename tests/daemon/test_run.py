@@ -1,10 +1,7 @@
 """The real `run` process, against a local ESPN and a real Redis."""
 
-import asyncio
 import gzip
-import json
 import signal
-import subprocess
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -13,17 +10,20 @@ import pytest
 from quarterball.grid import Rates
 from quarterball.inplay import Situation, in_play_grid
 from tests.espn_server import MATCH, Espn, until
-from tests.support import COMMAND, run_json
+from tests.feeds import Running
+from tests.support import run_json
 
 TOKEN = "s3cret-t0ken"
 SETTINGS = """
 log_format = "json"
 tick_s = 0.05
+competitions = ["fifa.world"]
+polymarket.enabled = false
+kalshi.enabled = false
 [strategy]
 name = "model"
 [espn]
 url = "{url}"
-competitions = ["fifa.world"]
 in_play_poll_s = 0.05
 pre_match_poll_s = 0.05
 [guards]
@@ -36,36 +36,20 @@ delay_s = 0.1
 """
 
 
-class Match:
+class Match(Running):
     """Plays the match out, a step at a time, and runs daemons against it."""
 
     def __init__(self, espn, redis, folder):
-        self.espn, self.redis, self.folder = espn, redis, folder
-        self.config, self.log_file = folder / "settings.toml", folder / "log"
-        self.config.write_text(SETTINGS.format(url=espn.url))
-        self.process = None
+        super().__init__(folder, SETTINGS.format(url=espn.url))
+        self.espn, self.redis = espn, redis
 
     async def start(self):
-        starts = len(self.logs("started"))
-        with self.log_file.open("a") as log:
-            command = [COMMAND, "run", "--config", self.config, "--store", self.redis.url]
-            self.process = await asyncio.create_subprocess_exec(
-                *command, stderr=log, stdout=subprocess.DEVNULL
-            )
-        await until(lambda: len(self.logs("started")) > starts)
+        await super().start("--store", self.redis.url)
         await self.polls()
-
-    async def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        assert await asyncio.wait_for(self.process.wait(), 20) == (0 if how == signal.SIGTERM else -how)
 
     async def polls(self, count=12):
         target = len(self.espn.requests) + count
         await until(lambda: len(self.espn.requests) >= target)
-
-    def logs(self, event):
-        lines = self.log_file.read_text().splitlines(keepends=True) if self.log_file.exists() else []
-        return [log for line in lines if line.endswith("\n") and (log := json.loads(line))["event"] == event]
 
     def journal(self, kind):
         return [entry for entry in self.redis.entries() if entry["type"] == kind]

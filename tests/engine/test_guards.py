@@ -3,7 +3,7 @@
 import pytest
 
 from bot.engine.events import Forecast
-from quarterball.events import Phase
+from quarterball.events import Phase, Witness
 from quarterball.inplay import Situation, in_play_grid
 from quarterball.journal import Miss
 from quarterball.markets import Basis
@@ -166,8 +166,37 @@ def test_play_begins_at_the_scheduled_time_unless_a_delay_is_announced():
 
 
 def test_a_handicap_of_unknown_basis_is_not_priced_at_an_uneven_score():
-    play = started().until(700, GOAL, GOAL, GOAL).send(quote(701, "soft", (1.9, 1.9), "handicap", -0.5))
+    play = started().until(700, GOAL, GOAL, GOAL).send(quote(701, "other", (1.9, 1.9), "handicap", -0.5))
     assert play.engine.refusals[Reason.UNKNOWN_BASIS] == 1
+
+
+@pytest.mark.parametrize("basis", Basis)
+def test_an_unknown_basis_is_read_from_the_books_own_1x2(basis):
+    play = started().until(700, GOAL, GOAL, GOAL)
+    play.send(quote(701, "soft", soft(fair(701, GOAL, "handicap", -0.5, basis), 0.95), "handicap", -0.5))
+    offers = play.engine.desks["m"].state.offers.values()
+    assert [(offer.key.basis, offer.fault) for offer in offers if offer.key.line] == [(basis, None)]
+
+
+def test_a_handicap_that_fits_neither_basis_is_not_priced_and_replaces_the_one_that_did():
+    play = started().until(700, GOAL, GOAL, GOAL)
+    play.send(quote(701, "soft", soft(fair(701, GOAL, "handicap", -0.5, Basis.REST), 0.95), "handicap", -0.5))
+    play.send(quote(702, "soft", (1.55, 2.5), "handicap", -0.5))
+    offers = play.engine.desks["m"].state.offers.values()
+    assert [offer.fault for offer in offers if offer.key.line] == [Reason.UNKNOWN_BASIS]
+
+
+def test_a_goal_that_a_second_source_sees_first_blocks_until_the_feed_shows_it():
+    play = started().send(Witness(at(601), "other", "m", (0, 1))).until(700, boost=1.06)
+    assert (play.signals, play.reason) == ([], Reason.SCORE_BEHIND)
+    assert play.until(760, GOAL, GOAL, GOAL).reason == Reason.NO_EDGE
+
+
+def test_a_second_source_that_only_lags_blocks_nothing_and_one_that_takes_a_goal_back_does():
+    play = started().until(700, GOAL, GOAL, GOAL)
+    assert play.send(Witness(at(701), "other", "m", (0, 0))).reason == Reason.NO_EDGE
+    play.send(Witness(at(702), "other", "m", GOAL), Witness(at(703), "other", "m", (0, 0)))
+    assert play.reason == Reason.SCORE_BEHIND
 
 
 @pytest.mark.parametrize(("basis", "status"), [(Basis.REST, "lost"), (Basis.MATCH, "won")])

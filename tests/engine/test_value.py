@@ -1,10 +1,11 @@
 """Which prices have an edge."""
 
 import pytest
+from msgspec import structs
 
 from bot.engine.events import Forecast
 from quarterball.grid import Rates, dixon_coles
-from quarterball.markets import Basis
+from quarterball.markets import Basis, Market, payoffs
 from quarterball.proposals import Reason
 from strategies.builtin import Model
 from strategies.settings import StrategySettings
@@ -185,3 +186,63 @@ def test_an_error_in_a_strategy_means_no_bet():
     errors = []
     play = Play(Broken(), on_error=lambda place, error: errors.append(place)).back_home()
     assert (play.signals, play.reason, errors[0]) == ([], Reason.STRATEGY_ERROR, "m")
+
+
+def fair_home(*references):
+    play = offered(*references, bet_at=("soft",))
+    view = play.engine.desks["m"].view(at(-600).timestamp()).market()
+    return view.grid.match_odds()[0], view.doubt(payoffs(Market.MATCH_ODDS)[0])
+
+
+def around(book, home, half_spread, **terms):
+    middles = home, 0.25, 0.75 - home
+    backs, lays = (tuple(1 / (p + sign * half_spread) for p in middles) for sign in (1, -1))
+    return quote(-600, book, backs, lays=lays, **terms)
+
+
+def test_the_tighter_and_the_deeper_book_have_the_greater_say():
+    assert fair_home(around("kalshi", 0.5, 0.01), around("betfair", 0.51, 0.01))[0] == pytest.approx(
+        0.505, abs=1e-4
+    )
+    assert 0.506 < fair_home(around("kalshi", 0.5, 0.012), around("betfair", 0.51, 0.002))[0] < 0.51
+    thin, deep = around("kalshi", 0.5, 0.01, sizes=(5, 5, 5)), around("betfair", 0.51, 0.01, sizes=(5e3,) * 3)
+    assert 0.509 < fair_home(thin, deep)[0] < 0.51
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [
+        around("kalshi", 0.65, 0.005),
+        quote(-600, "kalshi", (1.01, 1.01, 1.01)),
+        quote(-600, "kalshi", (1 / 0.99,) * 3, lays=(100, 100, 100)),
+        quote(-600, "kalshi", (1.35, 3.8), "handicap", -0.25, Basis.MATCH, lays=(1.36, 3.85)),
+    ],
+)
+def test_one_junk_book_does_not_move_a_consensus(junk):
+    sound = quote(-600, "pinnacle", SHARP), around("betfair", 0.5, 0.005)
+    assert fair_home(*sound, junk) == pytest.approx((0.5, 0), abs=1e-3)
+
+
+def test_one_junk_book_does_not_move_a_crowd():
+    crowd = [quote(-600, name, SHARP) for name in "abc"]
+    assert fair_home(*crowd, quote(-600, "d", (1.01, 30, 60))) == pytest.approx((0.5, 0), abs=1e-3)
+
+
+def test_one_firms_sites_are_not_a_crowd():
+    sites = [quote(-600, name, SHARP) for name in ("unibet", "unibet_uk", "unibet_nl")]
+    assert offered(*sites, quote(-590, "soft", GENEROUS)).reason == Reason.NO_REFERENCE
+
+
+def test_a_sharp_book_that_has_just_moved_is_news_until_the_others_speak_again():
+    play = offered(quote(-600, "pinnacle", SHARP), around("kalshi", 0.5, 0.005, fee=0), bet_at=("kalshi",))
+    play.send(structs.replace(around("kalshi", 0.45, 0.005, fee=0), received=at(-300)))
+    assert (play.signals, play.reason) == ([], Reason.REFERENCE_BEHIND)
+    assert play.send(quote(-200, "pinnacle", SHARP)).signals
+
+
+def test_with_bet_at_other_books_inform_prices_and_take_no_part_of_a_limit():
+    better = [quote(-595, name, (2.3, 3.3, 3.3)) for name in ("a", "b")]
+    events = [quote(-600, "pinnacle", SHARP), *better, quote(-590, "soft", GENEROUS)]
+    assert "soft" not in [signal.book for signal in offered(*events).signals]
+    (signal,) = offered(*events, bet_at=("soft",)).signals
+    assert (signal.book, signal.stake) == ("soft", Play().back_home().signals[0].stake)

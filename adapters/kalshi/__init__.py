@@ -1,0 +1,1 @@
+"""Kalshi's match, spread and total markets, read without a key."""

@@ -1,0 +1,1 @@
+"""MQTT: events in from any private feed, and signals and fair prices out."""

@@ -1,0 +1,89 @@
+"""Polling a source: often around play, rarely otherwise, and more slowly while it fails."""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from time import monotonic
+from typing import Generic, TypeVar
+
+from adapters.feed import LONGEST_MATCH, FeedError, FeedSettings, FeedState, Health, Seconds
+from quarterball.events import PLAYING, Phase, Snapshot
+
+_WARM_UP_S = 300  # quick polls start early enough to catch the closing price
+
+_K = TypeVar("_K")
+
+
+class PollSettings(FeedSettings, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    in_play_poll_s: Seconds = 10
+    pre_match_poll_s: Seconds = 300
+    idle_poll_s: Seconds = 1800
+
+    def interval_s(self, matches: Iterable[Snapshot], now: datetime) -> float:
+        interval_s = self.idle_poll_s
+        for match in matches:
+            to_kickoff_s = (match.kickoff - now).total_seconds()
+            recent = now - match.kickoff < LONGEST_MATCH  # a late start or a corrected result is likely
+            due = match.phase == Phase.SCHEDULED and recent and to_kickoff_s <= _WARM_UP_S
+            if due or match.phase in PLAYING:
+                interval_s = min(interval_s, self.in_play_poll_s)
+            elif recent:
+                interval_s = min(interval_s, self.pre_match_poll_s)
+        return interval_s
+
+
+@dataclass
+class _Job:
+    read_at: float = -math.inf
+    retry_at: float = -math.inf
+    failures: int = 0  # by job, so that one bad board cannot hold up a live one
+    matches: int = 0
+
+
+class Poller(Generic[_K]):
+    def __init__(self, settings: FeedSettings, health: Health) -> None:
+        self.looked = asyncio.Event()  # every job has been tried
+        self._settings, self._health = settings, health
+
+    async def run(
+        self,
+        keys: Callable[[], Iterable[_K]],
+        is_due: Callable[[_K, float], bool],
+        read: Callable[[_K], Awaitable[int]],
+        check_s: float,
+    ) -> None:
+        """`is_due` is given the seconds since the job was last read; `read` returns a count of matches."""
+        jobs: dict[_K, _Job] = {}
+        while True:
+            jobs = {key: jobs.get(key) or _Job() for key in keys()}
+            answered = False
+            for key, job in jobs.items():
+                if monotonic() < job.retry_at:
+                    continue
+                if is_due(key, monotonic() - job.read_at):
+                    answered |= await self._read(key, job, read)
+                elif job.failures and self._health.state != FeedState.FROZEN:
+                    job.failures = 0  # what failed is no longer wanted
+            self.looked.set()
+            if answered and not any(job.failures for job in jobs.values()):
+                count = sum(job.matches for job in jobs.values())
+                self._health.answered(FeedState.OK if count else FeedState.EMPTY, f"{count} matches listed")
+            await asyncio.sleep(min(check_s, 1))
+
+    async def _read(self, key: _K, job: _Job, read: Callable[[_K], Awaitable[int]]) -> bool:
+        try:
+            job.matches = await read(key)
+        except FeedError as error:
+            self._health.failed(error)
+            job.failures += 1
+            if error.state == FeedState.FROZEN:
+                job.read_at = monotonic()  # it answers, so there is nothing to back off from
+            else:
+                job.retry_at = monotonic() + self._settings.backoff_s(job.failures)
+            if error.status == 429 or error.retry_after_s:  # that covers the other jobs too
+                await asyncio.sleep(error.retry_after_s or self._settings.backoff_s(1))
+            return False
+        job.read_at, job.failures = monotonic(), 0
+        return True

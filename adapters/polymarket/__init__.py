@@ -1,0 +1,1 @@
+"""Polymarket's markets, order books and scores."""

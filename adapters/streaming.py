@@ -1,0 +1,43 @@
+"""Staying connected to a source that pushes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from time import monotonic
+from typing import Any
+
+from adapters.feed import FeedError, FeedSettings, FeedState, Health
+
+
+class Connection:
+    def __init__(self, settings: FeedSettings, health: Health) -> None:
+        self.health, self._settings = health, settings
+        self._opened_at = 0.0
+
+    async def keep(self, session: Callable[[], Awaitable[None]]) -> None:
+        """A session that returns is opened again at once, and one that fails, after a wait."""
+        while True:
+            self._opened_at = monotonic()
+            try:
+                await session()
+            except FeedError as error:
+                self.health.failed(error)
+                await asyncio.sleep(self._settings.backoff_s(self.health.failures))
+
+    def is_well(self, detail: str) -> None:
+        """After a failure it must last a little, or one that keeps dropping would keep recovering."""
+        if not self.health.failures or monotonic() - self._opened_at >= self._settings.retry_s:
+            self.health.answered(FeedState.OK, detail)
+
+
+async def first_to_end(*steps: Coroutine[Any, Any, object]) -> None:
+    """Run them together until one ends, and raise its error, if any, as it is."""
+    tasks = [asyncio.create_task(step) for step in steps]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in tasks:
+        if task in done:
+            task.result()

@@ -1,0 +1,1 @@
+"""The Odds API: many bookmakers, on a monthly quota."""

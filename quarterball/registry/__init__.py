@@ -1,0 +1,120 @@
+"""The competitions that are covered, each source's key for them, and the spellings of their teams."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache, cached_property, lru_cache
+from importlib.resources import files
+
+import msgspec
+from msgspec import Struct
+
+from quarterball.errors import InputError
+from quarterball.teams import bare_key, team_key
+
+
+class Competition(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str = ""
+    teams: tuple[str, ...] = ()  # tables of teams.toml
+    neutral: bool = False  # played on neutral grounds, but for the hosts
+    football_data: str | None = None
+    the_odds_api: str | None = None
+    polymarket: str | None = None  # the `sport` that begins its events' slugs
+    kalshi: str | None = None  # its series' ticker, less GAME, SPREAD or TOTAL
+
+
+def _table(name: str) -> dict[str, object]:
+    return tomllib.loads(files(__name__).joinpath(name).read_text(encoding="utf-8"))
+
+
+@cache
+def known_competitions() -> dict[str, Competition]:
+    """By ESPN's slug."""
+    return msgspec.convert(_table("competitions.toml"), dict[str, Competition])
+
+
+@cache
+def known_teams() -> dict[str, dict[str, list[str]]]:
+    """By country, and then by ESPN's name: the other spellings."""
+    return msgspec.convert(_table("teams.toml"), dict[str, dict[str, list[str]]])
+
+
+class _Names:
+    """The teams of some countries. A spelling that two of them share names neither."""
+
+    def __init__(self, countries: tuple[str, ...]) -> None:
+        self._exact: dict[str, set[str]] = defaultdict(set)
+        self._bare: dict[str, set[str]] = defaultdict(set)
+        for country in countries:
+            for team, spellings in known_teams()[country].items():
+                for spelling in (team, *spellings):
+                    self._exact[team_key(spelling)].add(team)
+                    self._bare[bare_key(spelling)].add(team)
+
+    def find(self, name: str) -> str | None:
+        teams = self._exact.get(team_key(name)) or self._bare.get(bare_key(name), set())
+        return next(iter(teams)) if len(teams) == 1 else None
+
+
+_names = cache(_Names)
+
+
+class Registry:
+    def __init__(
+        self, aliases: Mapping[str, str] | None = None, competitions: Mapping[str, Competition] | None = None
+    ) -> None:
+        self._changed = dict(competitions or {})
+        self._aliases = dict(aliases or {})
+        self.identity = lru_cache(maxsize=16_384)(self._identity)
+        self._joined = lru_cache(maxsize=256)(self._join_aliases)
+        for slug, competition in self._changed.items():
+            if unknown := sorted(set(competition.teams) - known_teams().keys()):
+                raise InputError(
+                    f"registry.{slug}.teams: {unknown[0]!r} is not one of {', '.join(known_teams())}"
+                )
+        for slug in self.competitions if aliases else ():
+            self._joined(slug)
+
+    @cached_property
+    def competitions(self) -> dict[str, Competition]:
+        return known_competitions() | self._changed
+
+    def slug(self, source: str, key: str) -> str | None:
+        """The competition that a source, named as `Competition`'s fields are, calls `key`."""
+        return next(
+            (slug for slug, known in self.competitions.items() if getattr(known, source) == key), None
+        )
+
+    def team(self, name: str, competition: str) -> str | None:
+        """ESPN's name for a team, if the registry knows this spelling in this competition."""
+        known = self.competitions.get(competition)
+        return _names(known.teams).find(name) if known else None
+
+    def are_rivals(self, one: str, other: str, competition: str) -> bool:
+        """Whether both are known, as two teams. A name of one word may mean another club in each country."""
+        everywhere = _names(tuple(known_teams()))
+        teams = {
+            self.team(name, competition) or (" " in name and everywhere.find(name)) for name in (one, other)
+        }
+        return len(teams) == 2 and all(teams)
+
+    def _identity(self, name: str, competition: str) -> str:
+        """Equal for two spellings only if they are one team."""
+        own = self._own_identity(name, competition)
+        return self._joined(competition).get(own, own)
+
+    def _own_identity(self, name: str, competition: str) -> str:
+        return self.team(name, competition) or bare_key(name)
+
+    def _join_aliases(self, competition: str) -> dict[str, str]:
+        """An alias says that two names are one team, whichever way round it is written."""
+        joined: dict[str, str] = {}
+        teams: set[str | None] = set()
+        for pair in self._aliases.items():
+            teams.update(self.team(name, competition) for name in pair)
+            ends = [joined.get(own := self._own_identity(name, competition), own) for name in pair]
+            other, kept = sorted(ends, key=teams.__contains__)
+            if other != kept and other in teams:
+                raise InputError(f"aliases: {pair[0]!r} would make one team of {other} and {kept}")
+            joined = {name: kept if end == other else end for name, end in joined.items()} | {other: kept}
+        return joined
