@@ -21,6 +21,7 @@ lint: .venv/has-lint
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/speed.py $(SHARED)/data/football-data
 	$(BIN)/python benchmarks/commands.py $(SHARED)
+	$(BIN)/python benchmarks/parsers.py $(SHARED)
 	$(BIN)/python benchmarks/guards.py $(SHARED)/data/recordings/wc2026
 	$(BIN)/python benchmarks/defaults.py $(SHARED)/data/football-data
 

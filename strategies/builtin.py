@@ -7,11 +7,16 @@ from quarterball.match import Offer
 from quarterball.proposals import Proposal, Reason
 from strategies.view import MatchView, Strategy
 
+_MANY_BOOKS = 6
+_ONE_BOOKS_SAY = 0.005  # in probability
+
 
 class Value:
     """Backs a price that beats the other, sharper books."""
 
     def propose(self, match: MatchView, offer: Offer) -> list[Proposal] | Reason:
+        if not offer.is_reference and match.books > _MANY_BOOKS and _is_hopeless(match, offer):
+            return Reason.NO_EDGE
         market = match.market(without=offer.key.book)
         if market is None:
             return Reason.NO_REFERENCE
@@ -26,6 +31,18 @@ class Value:
             Proposal(side, grid, doubt)
             for side, doubt in zip(SELECTIONS[offer.key.market], doubts, strict=True)
         ]
+
+
+def _is_hopeless(match: MatchView, offer: Offer) -> bool:
+    """Among many books one hardly moves the view, so most prices need no view that leaves theirs out."""
+    market = match.market()
+    if market is None or market.discord[offer.key.is_total] or market.doubt(offer.payoffs[0]) == math.inf:
+        return False
+    chances = match.fair(market).chances(offer.payoffs)
+    return all(
+        not price or chance.edge(price) + _ONE_BOOKS_SAY * price < match.min_edge
+        for chance, price in zip(chances, offer.quote.prices or (), strict=True)
+    )
 
 
 class Model:

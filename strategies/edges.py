@@ -15,8 +15,7 @@ def find_edges(
     proposals: Iterable[Proposal], offer: Offer, fee: Fee, match: MatchView
 ) -> list[Candidate] | Reason:
     """The proposals worth a stake, best first."""
-    settings, quote = match.settings, offer.quote
-    min_edge = settings.min_edge_in_play if match.in_play else settings.min_edge
+    settings, min_edge, quote = match.settings, match.min_edge, offer.quote
     found, refusal = [], Reason.NO_EDGE
     for selection, grid, doubt in proposals:
         if grid.score != match.situation.score or not doubt >= 0:

@@ -27,7 +27,10 @@ class MatchView:
         self.now, self.settings = now, settings
         self.in_play = state.in_play(now)
         self.situation = state.situation(now)
+        self.books = len(state.books)
+        self.min_edge = settings.min_edge_in_play if self.in_play else settings.min_edge
         self._markets: dict[tuple[str | None, bool], MarketView | None] = {}
+        self._views: dict[object, MarketView] = {}
         self._offers: dict[float | None, list[Offer]] = {}
 
     @property
@@ -92,10 +95,14 @@ class MatchView:
         return self._offers[max_age_s]
 
     def _view(self, offers: Sequence[Offer]) -> MarketView | None:
-        if not self.in_play:
-            return view_of(offers, None, KICKOFF)
-        rates = self._state.kickoff_rates
-        return view_of(offers, rates, self.situation) if rates else None
+        rates = self._state.kickoff_rates if self.in_play else None
+        if self.in_play and not rates:
+            return None
+        # Leaving out one ordinary book or another most often leaves the same references.
+        key = tuple([(offer.key, offer.reading) for offer in offers])
+        if key not in self._views:
+            self._views[key] = view_of(offers, rates, self.situation if rates else KICKOFF)
+        return self._views[key]
 
 
 class Strategy(Protocol):

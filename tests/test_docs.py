@@ -5,9 +5,13 @@ import tomllib
 from pathlib import Path
 
 import msgspec
+import pytest
 
+from adapters.mqtt.inbox import Inbox
 from bot.settings import Settings, load_settings
 from quarterball.proposals import Reason
+from quarterball.registry import known_competitions
+from tests.play import at
 from tests.support import run, run_json
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -21,7 +25,7 @@ def test_the_settings_page_gives_every_key_with_its_default(tmp_path):
     text = example("settings.md", "toml")
     (tmp_path / "settings.toml").write_text(text)
     assert load_settings(tmp_path / "settings.toml") == load_settings()
-    documented = tomllib.loads(re.sub(r"(?m)^# ", "", text)) | {"books": None}
+    documented = tomllib.loads(re.sub(r"(?m)^# ", "", text)) | dict.fromkeys(("aliases", "books", "registry"))
     for key, default in msgspec.to_builtins(Settings()).items():
         if isinstance(documented[key], dict):
             assert documented[key].keys() == default.keys()
@@ -43,6 +47,22 @@ def test_the_pricing_examples_run():
 def test_the_example_events_give_a_signal(tmp_path):
     (tmp_path / "events.jsonl").write_text(example("events.md", "json"))
     assert [signal["book"] for signal in run_json("replay", tmp_path)["signals"]] == ["acme"]
+
+
+def test_the_example_messages_are_taken():
+    inbox = Inbox(pytest.fail)
+    inbox.put("topic", example("mqtt.md", "json").encode(), False, at(0))
+    assert [event.listing.home for event in inbox.take(at(0))] == ["Man Utd"]
+
+
+def test_the_fixtures_page_lists_every_competition_and_its_example_loads(tmp_path):
+    page = (DOCS / "fixtures.md").read_text(encoding="utf-8")
+    assert [slug for slug in known_competitions() if f"`{slug}`" not in page] == []
+    (tmp_path / "settings.toml").write_text(example("fixtures.md", "toml"))
+    assert (
+        load_settings(tmp_path / "settings.toml").known().slug("the_odds_api", "soccer_belgium_first_div")
+        == "bel.1"
+    )
 
 
 def test_the_example_strategy_backs_only_unders(tmp_path):

@@ -1,8 +1,7 @@
 """Betfair's market changes, applied in order, and the quotes that they give."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -20,7 +19,7 @@ _Price = Annotated[float, Meta(ge=0, le=1e6)]
 _RunnerKey = tuple[int, float]
 
 
-class _Runner(Struct, rename="camel"):
+class _Runner(Struct, rename="camel", gc=False):
     id: int
     sort_priority: int
     hc: float = 0.0
@@ -41,7 +40,7 @@ class _Definition(Struct, rename="camel"):
     version: int = 0
 
 
-class _RunnerChange(Struct):
+class _RunnerChange(Struct, gc=False):
     id: int
     hc: float = 0.0  # left out when it is 0
     ltp: _Price | None = None
@@ -53,14 +52,14 @@ class _RunnerChange(Struct):
     bdatl: list[tuple[float, _Price, _Number]] | None = None
 
 
-class _MarketChange(Struct, rename="camel"):
+class _MarketChange(Struct, rename="camel", gc=False):
     id: str
     img: bool = False
     market_definition: _Definition | None = None
     rc: list[_RunnerChange] = []
 
 
-class Message(Struct, rename="camel"):
+class Message(Struct, rename="camel", gc=False):
     op: str
     pt: Annotated[int, Meta(ge=0, le=2**42)] = 0
     ct: str | None = None
@@ -71,41 +70,51 @@ class Message(Struct, rename="camel"):
 MESSAGE = msgspec.json.Decoder(Message)
 
 
-@dataclass(slots=True)
 class _Ladder:
     """One side of a runner. A file holds it whole, by price, or as the best few, by level."""
 
-    by_price: dict[float, float] = field(default_factory=dict)
-    best: tuple[float, float] | None = None
-    shown: tuple[float, float] | None = None  # with cross-matched offers
+    __slots__ = ("_best", "_by_price", "_has_levels", "price", "size")
 
-    def apply(
-        self,
-        whole: list[tuple[float, float]] | None,
-        best: list[tuple[float, float, float]] | None,
-        shown: list[tuple[float, float, float]] | None,
-    ) -> None:
-        for price, size in whole or ():
-            self.by_price[price] = size
-            if not size or price <= 1:
-                del self.by_price[price]
-        for name, levels in (("best", best), ("shown", shown)):
-            for level, price, size in levels or ():
-                if level == 0:
-                    setattr(self, name, (price, size) if size and price > 1 else None)
+    def __init__(self, best: Callable[..., float | None]) -> None:
+        self.price: float | None = None
+        self.size: float | None = None
+        self._best, self._has_levels = best, False
+        self._by_price: dict[float, float] = {}
 
-    def top(self, is_back: bool) -> tuple[float, float] | tuple[None, None]:
-        if self.by_price:
-            price = max(self.by_price) if is_back else min(self.by_price)
-            return price, self.by_price[price]
-        return self.best or self.shown or (None, None)
+    def by_price(self, changes: list[tuple[float, float]]) -> bool:
+        """Returns whether the best offer changed, as does `by_level`."""
+        sizes = self._by_price
+        for price, size in changes:
+            if size and price > 1:
+                sizes[price] = size
+            else:
+                sizes.pop(price, None)
+        best = self._best(sizes) if sizes else None
+        return self._set(best, best and sizes[best])
+
+    def by_level(self, changes: list[tuple[float, float, float]], is_cross_matched: bool) -> bool:
+        self._has_levels |= not is_cross_matched
+        if self._by_price or (is_cross_matched and self._has_levels):
+            return False
+        top = next(((price, size) for level, price, size in reversed(changes) if level == 0), None)
+        return top is not None and (self._set(*top) if top[1] and top[0] > 1 else self._set(None, None))
+
+    def _set(self, price: float | None, size: float | None) -> bool:
+        if price == self.price and size == self.size:
+            return False
+        self.price, self.size = price, size
+        return True
 
 
-@dataclass(slots=True)
 class _Prices:
-    backs: _Ladder = field(default_factory=_Ladder)
-    lays: _Ladder = field(default_factory=_Ladder)
-    traded: float | None = None
+    __slots__ = ("backs", "lays", "traded")
+
+    def __init__(self) -> None:
+        self.backs, self.lays = _Ladder(max), _Ladder(min)
+        self.traded: float | None = None
+
+
+_UNQUOTED = _Prices()
 
 
 def _lines(definition: _Definition) -> tuple[Market, dict[float | None, list[_Runner]]] | None:
@@ -129,6 +138,7 @@ class _Market:
         self.prices: dict[_RunnerKey, _Prices] = {}
         self.changes = Changes()
         self.has_ladders = False
+        self.quoted: dict[float | None, None] = {}  # most handicap lines never are
         self.define(definition, listing)
 
     def define(self, definition: _Definition, listing: Listing | None) -> None:
@@ -136,52 +146,74 @@ class _Market:
         self.names: dict[str, Any] = listing._asdict() if listing else {}
         self.kind, self.lines = _lines(definition) or (Market.MATCH_ODDS, {})
         self.line_of = {(r.id, r.hc): line for line, runners in self.lines.items() for r in runners}
+        self.match = f"{SOURCE}:{definition.event_id}"
+        self.open_lines = {
+            line: [(runner.id, runner.hc) for runner in runners]
+            for line, runners in self.lines.items()
+            if definition.status == "OPEN" and all(runner.status == "ACTIVE" for runner in runners)
+        }
         if definition.status != "OPEN":  # a price traded before a goal must not be paired with a later one
             for prices in self.prices.values():
                 prices.traded = None
 
-    def apply(self, changes: Iterable[_RunnerChange]) -> set[float | None]:
-        touched = set()
+    def apply(self, changes: Iterable[_RunnerChange]) -> Collection[float | None]:
+        """Returns the lines whose best offers changed."""
+        touched: dict[float | None, None] = {}
         for change in changes:
-            if (key := (change.id, change.hc)) in self.line_of:
-                prices = self.prices.get(key) or self.prices.setdefault(key, _Prices())
-                prices.backs.apply(change.atb, change.batb, change.bdatb)
-                prices.lays.apply(change.atl, change.batl, change.bdatl)
-                self.has_ladders |= any(
-                    (change.atb, change.atl, change.batb, change.batl, change.bdatb, change.bdatl)
-                )
-                if change.ltp is not None:
-                    prices.traded = change.ltp if change.ltp > 1 else None
-                touched.add(self.line_of[key])
+            if (key := (change.id, change.hc)) not in self.line_of:
+                continue
+            prices = self.prices.get(key) or self.prices.setdefault(key, _Prices())
+            moved = change.atb is not None and prices.backs.by_price(change.atb)
+            moved |= change.atl is not None and prices.lays.by_price(change.atl)
+            if change.batb or change.batl or change.bdatb or change.bdatl:
+                for ladder, plain, cross_matched in (
+                    (prices.backs, change.batb, change.bdatb),
+                    (prices.lays, change.batl, change.bdatl),
+                ):
+                    moved |= ladder.by_level(plain or cross_matched or [], not plain)
+            self.has_ladders |= moved
+            if change.ltp is not None and not self.has_ladders:
+                prices.traded, moved = change.ltp if change.ltp > 1 else None, True
+            if moved:
+                touched[self.line_of[key]] = None
+        self.quoted |= touched
         return touched
 
-    def quote(self, line: float | None, now: datetime) -> Quote:
-        terms, runners = self.definition, self.lines[line]
-        found = [self.prices.get((runner.id, runner.hc)) or _Prices() for runner in runners]
-        lays = sizes = None
-        if self.has_ladders:
-            prices, sizes = zip(*[own.backs.top(True) for own in found], strict=True)
-            lays = tuple([own.lays.top(False)[0] for own in found])
-        else:
-            prices = tuple([own.traded for own in found])
-        is_open = terms.status == "OPEN" and all(runner.status == "ACTIVE" for runner in runners)
-        is_open &= any(prices) or any(lays or ())
-        return Quote(
-            now,
-            SOURCE,
-            f"{SOURCE}:{terms.event_id}",
-            SOURCE,
-            self.kind,
-            prices if is_open else None,
-            line,
-            Basis.MATCH if self.kind == Market.HANDICAP else None,
-            now,
-            lays if is_open else None,
-            sizes if is_open else None,
-            None if terms.market_base_rate is None else terms.market_base_rate / 100,
-            terms.bet_delay if terms.in_play else None,
-            **self.names,
-        )
+    def quotes(self, lines: Iterable[float | None], now: datetime) -> list[Quote]:
+        terms, quotes = self.definition, []
+        basis = Basis.MATCH if self.kind == Market.HANDICAP else None
+        fee = None if terms.market_base_rate is None else terms.market_base_rate / 100
+        delay = terms.bet_delay if terms.in_play else None
+        for line in lines:
+            prices = lays = sizes = None
+            found = [self.prices.get(key, _UNQUOTED) for key in self.open_lines.get(line, ())]
+            if self.has_ladders and found:
+                prices, sizes, lays = zip(
+                    *[(x.backs.price, x.backs.size, x.lays.price) for x in found], strict=True
+                )
+            elif found:
+                prices = tuple([x.traded for x in found])
+            if not (any(prices or ()) or any(lays or ())):
+                prices = lays = sizes = None
+            quotes.append(
+                Quote(
+                    now,
+                    SOURCE,
+                    self.match,
+                    SOURCE,
+                    self.kind,
+                    prices,
+                    line,
+                    basis,
+                    now,
+                    lays,
+                    sizes,
+                    fee,
+                    delay,
+                    **self.names,
+                )
+            )
+        return quotes
 
 
 class Stream:
@@ -201,22 +233,15 @@ class Stream:
             if not (market := self._market(change)):
                 continue
             touched = market.apply(change.rc)
-            match = f"{SOURCE}:{market.definition.event_id}"
-            if (
-                market.listing
-                and self._announced.get(match) != market.listing
-                and not market.definition.in_play
-            ):
-                self._announced[match] = market.listing
-                yield from scheduled(now, SOURCE, match, market.listing)
+            listing = market.listing
+            if listing and self._announced.get(market.match) != listing and not market.definition.in_play:
+                self._announced[market.match] = listing
+                yield from scheduled(now, SOURCE, market.match, listing)
             # A ladder stands until it is changed, but an old trade says nothing of the price now.
-            whole = (
-                change.market_definition or change.img or (market.has_ladders and market.changes.is_due(now))
-            )
-            lines = [line for line in market.lines if whole or line in touched]
-            yield from market.changes.news(
-                [market.quote(line, now) for line in lines], now, market.has_ladders
-            )
+            if change.market_definition or change.img or (market.has_ladders and market.changes.is_due(now)):
+                yield from market.changes.news(market.quotes(market.quoted, now), now, market.has_ladders)
+            elif touched:
+                yield from market.changes.news(market.quotes(touched, now), now, refresh=False)
             if market.definition.status == "CLOSED":
                 del self._markets[change.id]
 

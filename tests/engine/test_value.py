@@ -228,6 +228,12 @@ def test_one_junk_book_does_not_move_a_crowd():
     assert fair_home(*crowd, quote(-600, "d", (1.01, 30, 60))) == pytest.approx((0.5, 0), abs=1e-3)
 
 
+def test_among_many_books_the_one_generous_price_is_still_found():
+    crowd = [quote(-600, name, (1.9, 3.8, 3.8)) for name in "abcdefgh"]
+    play = offered(quote(-600, "pinnacle", SHARP), *crowd, quote(-590, "soft", (2.06, 3.6, 3.6)))
+    assert [(signal.book, round(signal.edge, 2)) for signal in play.signals] == [("soft", 0.03)]
+
+
 def test_one_firms_sites_are_not_a_crowd():
     sites = [quote(-600, name, SHARP) for name in ("unibet", "unibet_uk", "unibet_nl")]
     assert offered(*sites, quote(-590, "soft", GENEROUS)).reason == Reason.NO_REFERENCE
