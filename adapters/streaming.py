@@ -11,7 +11,7 @@ from adapters.feed import FeedError, FeedSettings, FeedState, Health
 class Connection:
     def __init__(self, settings: FeedSettings, health: Health) -> None:
         self.health, self._settings = health, settings
-        self._opened_at = 0.0
+        self._opened_at, self._failures = 0.0, 0
 
     async def keep(self, session: Callable[[], Awaitable[None]]) -> None:
         """A session that returns is opened again at once, and one that fails, after a wait."""
@@ -21,11 +21,13 @@ class Connection:
                 await session()
             except FeedError as error:
                 self.health.failed(error)
-                await asyncio.sleep(self._settings.backoff_s(self.health.failures))
+                self._failures += 1
+                await asyncio.sleep(self._settings.backoff_s(self._failures))
 
     def is_well(self, detail: str) -> None:
         """After a failure it must last a little, or one that keeps dropping would keep recovering."""
         if not self.health.failures or monotonic() - self._opened_at >= self._settings.retry_s:
+            self._failures = 0
             self.health.answered(FeedState.OK, detail)
 
 

@@ -65,6 +65,12 @@ class FeedEvent(Event, frozen=True):
     source: Name
     match: Name
 
+    def __post_init__(self) -> None:
+        # A placeholder such as the year 1 overflows any sum of dates.
+        for time in (self.received, getattr(self, "kickoff", None)):
+            if time and not 1970 <= time.year <= 2200:
+                raise ValueError(f"the year {time.year} is not from 1970 to 2200")
+
 
 class Listing(NamedTuple):
     """A fixture as one source describes it."""
@@ -134,6 +140,7 @@ class Quote(_Listed, frozen=True, tag="quote"):
     delay: Annotated[float, Meta(ge=0, le=600)] | None = None
 
     def __post_init__(self) -> None:
+        FeedEvent.__post_init__(self)
         count = len(SELECTIONS[self.market])
         for values in (self.prices, self.lays, self.sizes):
             if values is not None and len(values) != count:

@@ -44,6 +44,10 @@ class _Fixture:
     sources: set[str]  # those that have an id for it
     snapshot: Snapshot | None = None  # from the one source that gives its score
 
+    @property
+    def is_called_off(self) -> bool:
+        return self.snapshot is not None and self.snapshot.phase in CALLED_OFF
+
 
 class _Link(NamedTuple):
     fixture: _Fixture
@@ -107,51 +111,66 @@ class Joiner:
         self.waiting = {key: held for key, held in self.waiting.items() if now - held.heard < _FORGET_HELD}
         self._held = sum(len(held.events) for held in self.waiting.values())
 
+    def _identities(self, one: Listing, other: Listing) -> tuple[list[str], list[str]]:
+        slug = other.competition if one.competition == UNKNOWN_COMPETITION else one.competition
+        identities = [self.registry.identity(name, slug) for name in one.teams + other.teams]
+        return identities[:2], identities[2:]
+
     def _swapped(self, listing: Listing, known: Listing) -> bool | None:
-        """None where they are not one fixture."""
-        if not listing.is_near(known):
-            return None
-        competition = listing.competition
-        if UNKNOWN_COMPETITION in (competition, known.competition):
-            competition = known.competition if competition == UNKNOWN_COMPETITION else competition
-            if squad(competition):
-                return None  # there a bare club name is the women's or youth side
-        elif competition != known.competition:
-            return None
-        home, away, *sides = (
-            self.registry.identity(name, competition) for name in listing.teams + known.teams
-        )
-        return False if sides == [home, away] else True if sides == [away, home] else None
+        """None where the teams are not the same two."""
+        ours, theirs = self._identities(listing, known)
+        return False if ours == theirs else True if ours == theirs[::-1] else None
+
+    def _shares_a_team(self, listing: Listing, known: Listing) -> bool:
+        ours, theirs = self._identities(listing, known)
+        return not set(ours).isdisjoint(theirs)
 
     def _find(self, listing: Listing, among: Iterable[_Fixture]) -> _Link | None:
+        near = (fixture for fixture in among if _coincide(listing, fixture.listing))
         links = [
-            _Link(f, swapped) for f in among if (swapped := self._swapped(listing, f.listing)) is not None
+            _Link(f, swapped) for f in near if (swapped := self._swapped(listing, f.listing)) is not None
         ]
         if len(links) > 1:
-            links = [x for x in links if not (x.fixture.snapshot and x.fixture.snapshot.phase in CALLED_OFF)]
+            links = [x for x in links if not x.fixture.is_called_off]
         return links[0] if len(links) == 1 else None
 
+    def _first_link(self, snapshot: Snapshot) -> _Link | None:
+        if len(self._by_id) >= MAX_FIXTURES:
+            self._warn(f"{snapshot.match}: over the limit of {MAX_FIXTURES} fixtures in three days")
+            return None
+        listing, now = snapshot.listing, snapshot.received
+        # Two ids from one source are two matches, however alike.
+        others = [
+            f
+            for f in self._fixtures.values()
+            if snapshot.source not in f.sources and _coincide(listing, f.listing)
+        ]
+        if link := self._find(listing, others):
+            return link
+        # A team plays one match at a time, so this is a known one misspelt, and must not be bet on twice.
+        if any(self._shares_a_team(listing, other.listing) and not other.is_called_off for other in others):
+            self._wait(snapshot.source, listing, now)
+            return None
+        self.remember(snapshot.match, listing, now)
+        return self._by_id[snapshot.match]
+
+    def _wait(self, source: str, listing: Listing, now: datetime) -> Waiting:
+        held = self.waiting.setdefault((source, listing), Waiting(now, now, {}))
+        held.heard = now
+        return held
+
     def _on_snapshot(self, snapshot: Snapshot) -> list[Event]:
-        link = self._by_id.get(snapshot.match)
-        if link is None:
-            if len(self._by_id) >= MAX_FIXTURES:
-                self._warn(f"{snapshot.match}: over the limit of {MAX_FIXTURES} fixtures in three days")
-                return []
-            # Two ids from one source are two matches, however alike.
-            others = (
-                fixture for fixture in self._fixtures.values() if snapshot.source not in fixture.sources
-            )
-            if link := self._find(snapshot.listing, others):
-                self._by_id[snapshot.match] = link
-            else:
-                self.remember(snapshot.match, snapshot.listing, snapshot.received)
-                link = self._by_id[snapshot.match]
+        if not (link := self._by_id.get(snapshot.match) or self._first_link(snapshot)):
+            return []
         fixture, known = link.fixture, link.fixture.snapshot
         fixture.sources.add(snapshot.source)
         fixture.heard = snapshot.received
-        same_names = known and (known.home, known.away) == (snapshot.home, snapshot.away)
-        if not same_names and (swapped := self._swapped(snapshot.listing, fixture.listing)) is not None:
-            link = _Link(fixture, swapped)
+        # A source may turn its own sides round, and then its quotes turn with them.
+        as_known = (snapshot.home, snapshot.away) == fixture.listing.teams
+        swapped = False if as_known else self._swapped(snapshot.listing, fixture.listing)
+        link = self._by_id[snapshot.match] = (
+            link if swapped in (None, link.swapped) else _Link(fixture, bool(swapped))
+        )
         if link.swapped or snapshot.match != fixture.match:
             snapshot = _relabel(snapshot, link)
         if known and known.source != snapshot.source and not _takes_over(snapshot, known):
@@ -159,7 +178,7 @@ class Joiner:
                 return []
             return [Witness(snapshot.received, snapshot.source, fixture.match, snapshot.score)]
         fixture.snapshot = snapshot
-        if known and same_names and known.kickoff == snapshot.kickoff:
+        if known and snapshot.listing == fixture.listing:
             return [snapshot]
         fixture.listing = snapshot.listing
         return [snapshot, *self._release(fixture, snapshot.received)]
@@ -167,7 +186,11 @@ class Joiner:
     def _on_other(self, event: _Joinable) -> list[_Joinable]:
         link, listing = self._by_id.get(event.match), event.listing
         if listing is None:
-            return [_relabel(event, link) if link and link.fixture.match != event.match else event]
+            return [
+                _relabel(event, link)
+                if link and (link.swapped or link.fixture.match != event.match)
+                else event
+            ]
         known = link.fixture if link else self._by_listing.get(listing)
         found = self._find(listing, [known] if known else ())
         if not found and (event.source, listing) not in self.waiting:
@@ -178,9 +201,9 @@ class Joiner:
         if self._held >= MAX_HELD:
             self._warn(f"{event.match}: over the limit of {MAX_HELD} events with no fixture")
             return []
-        held = self.waiting.setdefault((event.source, listing), Waiting(event.received, event.received, {}))
+        held = self._wait(event.source, listing, event.received)
         self._held += subject(event) not in held.events
-        held.heard, held.events[subject(event)] = event.received, event
+        held.events[subject(event)] = event
         return []
 
     def _release(self, fixture: _Fixture, now: datetime) -> list[Quote]:
@@ -196,6 +219,15 @@ class Joiner:
                     if isinstance(event, Quote)
                 ]
         return released
+
+
+def _coincide(one: Listing, other: Listing) -> bool:
+    """In time and competition."""
+    if not one.is_near(other):
+        return False
+    named = {one.competition, other.competition} - {UNKNOWN_COMPETITION}
+    # In a women's or youth competition a bare club name is that side, so there the competition must be given.
+    return one.competition == other.competition or (len(named) == 1 and not squad(named.pop()))
 
 
 def _takes_over(new: Snapshot, known: Snapshot) -> bool:

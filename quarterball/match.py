@@ -165,6 +165,12 @@ class MatchState:
         if known:
             same = known.quote.prices == offer.quote.prices
             offer = offer._replace(moved_at=known.moved_at if same else offer.time)
+        elif any(
+            other.key[:2] == key[:2]
+            and (not other.quote.prices or (offer.is_reference and other.time < offer.time))
+            for other in self.offers.values()
+        ):
+            offer = offer._replace(moved_at=offer.time)  # a book can move its line in place of its price
         if offer.quote.prices is None:
             is_main = offer.is_reference and key.market == Market.MATCH_ODDS
             if is_main and known and known.quote.prices and self.in_play(offer.time):

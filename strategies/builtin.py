@@ -7,6 +7,7 @@ from quarterball.match import Offer
 from quarterball.proposals import Proposal, Reason
 from strategies.view import MatchView, Strategy
 
+_REFERENCES_LEAD_S = 60  # they hear of news before an ordinary book does
 _MANY_BOOKS = 6
 _ONE_BOOKS_SAY = 0.005  # in probability
 
@@ -23,8 +24,9 @@ class Value:
         doubts = [market.doubt(bet) for bet in offer.payoffs]
         if math.inf in doubts:
             return Reason.NO_REFERENCE
-        # A sharp book that has just moved has news, until the others have had the chance to follow.
-        if offer.is_reference and not match.in_play and offer.moved_at > market.heard_at[offer.key.is_total]:
+        # A book that has just moved may have news, until the references have had the chance to follow.
+        behind_s = offer.moved_at - market.heard_at[offer.key.is_total]
+        if not match.in_play and behind_s > (0 if offer.is_reference else _REFERENCES_LEAD_S):
             return Reason.REFERENCE_BEHIND
         grid = match.fair(market)
         return [

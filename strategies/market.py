@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress
 from statistics import median
 from typing import NamedTuple
 
@@ -58,20 +58,26 @@ class MarketView(NamedTuple):
 
 
 def current(offers: Sequence[Offer]) -> list[Offer]:
-    """Drop lines that a book has moved on from, and wide books on a side of the grid that has a tight one."""
-    if len(offers) < 2:
-        return list(offers)
+    """Drop lines that a book has moved on from."""
     newest: dict[tuple[str, bool], float] = defaultdict(float)
     groups = [(offer.key.book, offer.key.is_total) for offer in offers]
     for group, offer in zip(groups, offers, strict=True):
         newest[group] = max(newest[group], offer.time)
-    kept = [
+    return [
         offer
         for group, offer in zip(groups, offers, strict=True)
         if newest[group] - offer.time < _SUPERSEDED_S
     ]
-    covered = {offer.key.is_total for offer in kept if _is_tight(offer)}
-    return [offer for offer in kept if _is_tight(offer) or offer.key.is_total not in covered]
+
+
+def tightest(offers: Sequence[Offer]) -> tuple[list[Offer], list[Offer]]:
+    """Those to fit a grid to, and the rest: wide books on a side of the grid that has a tight one."""
+    tight = list(map(_is_tight, offers))
+    covered = {offer.key.is_total for offer in compress(offers, tight)}
+    parts: tuple[list[Offer], list[Offer]] = [], []
+    for offer, is_tight in zip(offers, tight, strict=True):
+        parts[not is_tight and offer.key.is_total in covered].append(offer)
+    return parts
 
 
 def _is_tight(offer: Offer) -> bool:
@@ -110,6 +116,7 @@ class _Quoted(NamedTuple):
 def view_of(offers: Sequence[Offer], rates: Rates | None, situation: Situation) -> MarketView:
     """In play, `rates` are those at kick-off, and carry each offer to the situation; before, None."""
     by_book: dict[tuple[bool, str], list[Offer]] = defaultdict(list)
+    offers, wide = tightest(offers)
     for offer in offers:
         by_book[offer.key.is_total, offer.key.book].append(offer)
     quoted = {key: _quoted(own, rates, situation) for key, own in by_book.items()}
@@ -125,7 +132,14 @@ def view_of(offers: Sequence[Offer], rates: Rates | None, situation: Situation) 
             if not others.discord[side] and max(_misses(others.grid, quoted[suspect])) > _JUNK_GAP:
                 view, quoted = others, rest
     result, total = (max([heard[key] for key in quoted if key[0] == side], default=0) for side in (0, 1))
-    return view._replace(heard_at=(result, total))
+    view = view._replace(heard_at=(result, total))
+    # A wide book that has moved since the tight ones spoke still bounds them.
+    for offer in wide:
+        if offer.moved_at > view.heard_at[side := offer.key.is_total]:
+            discord = list(view.discord)
+            discord[side] = max(discord[side], *_misses(view.grid, _quoted([offer], rates, situation)))
+            view = view._replace(discord=(discord[0], discord[1]))
+    return view
 
 
 def _quoted(offers: Sequence[Offer], rates: Rates | None, situation: Situation) -> list[_Quoted]:

@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from quarterball.books import Book, Fee
+from quarterball.books import Book, Fee, FeeKind
 from quarterball.devig import DevigMethod, devig
 from quarterball.events import Quote
 from quarterball.grid import Rates
@@ -117,7 +117,9 @@ def _read_exchange(
 
 def fee_of(offer: Offer) -> Fee | None:
     """None at an exchange whose fee nobody has stated."""
-    rate = offer.book.fee if offer.quote.fee is None else offer.quote.fee
+    # Commission goes by the account, and a contract's fee by the market.
+    is_own = offer.book.fee_kind == FeeKind.COMMISSION and offer.book.fee is not None
+    rate = offer.book.fee if is_own or offer.quote.fee is None else offer.quote.fee
     if rate is None and (offer.book.exchange or offer.quote.lays):
         return None
     return Fee(offer.book.fee_kind, rate or 0.0)

@@ -10,7 +10,7 @@ from quarterball.inplay import KICKOFF, in_play_grid, rate_shares
 from quarterball.match import MatchState, Offer
 from quarterball.proposals import Proposal, Reason
 from strategies.freshness import check_offer
-from strategies.market import MarketView, current, references, view_of
+from strategies.market import MarketView, current, references, tightest, view_of
 from strategies.settings import GuardSettings, StrategySettings
 
 _DOUBT_PER_QUIET_S = 0.005 / 60
@@ -126,7 +126,7 @@ def rates_at_close(offers: Sequence[Offer]) -> Rates:
     return fit_rates(
         [
             Target(*pair)
-            for offer in _best_informed(offers)
+            for offer in tightest(_best_informed(offers))[0]
             if offer.reading
             for pair in zip(offer.payoffs, offer.reading.probabilities, strict=True)
         ]

@@ -40,7 +40,7 @@ def convert(job: Conversion) -> Iterator[Event]:
     streams = []
     for file in job.files:
         with noting(job.fail, file):
-            if not (file.suffix.lower() == ".json" and _read_catalogue(file, names)):
+            if not (file.suffix.lower() == ".json" and file.is_file() and _read_catalogue(file, names)):
                 streams.append(file)
     if names and not streams:
         job.warn("a catalogue holds only names; give the stream files too")

@@ -6,12 +6,12 @@ from time import monotonic
 import msgspec
 from msgspec import Raw, Struct
 
-from adapters.contracts import Top
+from adapters.contracts import Game, Top
 from adapters.feed import HORIZON, LONGEST_MATCH, Emit, FeedContext, FeedError, FeedState
 from adapters.http import Http, Query
 from adapters.kalshi.parse import KINDS, KalshiMarket, Listed, TickerBook, decode_markets, read_markets
 from adapters.kalshi.settings import KalshiSettings
-from adapters.parsing import decode, withdrawn
+from adapters.parsing import decode, noting, withdrawn
 from adapters.polling import Poller
 from quarterball.events import Quote
 
@@ -26,7 +26,7 @@ class _Page(Struct):
 
 
 class _Books(Struct):
-    orderbooks: list[TickerBook]
+    orderbooks: list[Raw]
 
 
 class _Series(Struct):
@@ -38,7 +38,8 @@ class _SeriesAnswer(Struct):
     series: _Series
 
 
-_PAGE, _BOOKS = msgspec.json.Decoder(_Page), msgspec.json.Decoder(_Books, strict=False)
+_PAGE, _BOOKS = msgspec.json.Decoder(_Page), msgspec.json.Decoder(_Books)
+_BOOK = msgspec.json.Decoder(TickerBook, strict=False)
 _SERIES = msgspec.json.Decoder(_SeriesAnswer)
 
 
@@ -46,6 +47,7 @@ _SERIES = msgspec.json.Decoder(_SeriesAnswer)
 class _League:
     listed: Listed | None = None
     listed_at: float = 0.0
+    has_books: bool = True
     tops: dict[str, Top] = field(default_factory=dict)
     moved_at: float = 0.0
     quotes: list[Quote] = field(default_factory=list)
@@ -57,7 +59,6 @@ class KalshiFeed:
         self._stems = context.keys("kalshi")
         self._leagues = {competition: _League() for competition in self._stems}
         self._fees: dict[str, float | None] = {}  # by series
-        self._has_books = True
         self._health = context.health("kalshi")
 
     async def __call__(self, emit: Emit) -> None:
@@ -73,17 +74,16 @@ class KalshiFeed:
 
     async def _read(self, competition: str) -> int:
         league = self._leagues[competition]
-        if (
-            not (league.listed and self._has_books)
-            or monotonic() - league.listed_at > self._settings.discover_s
-        ):
+        if not league.listed or monotonic() - league.listed_at > self._settings.discover_s:
             league.listed, league.listed_at = await self._list(self._stems[competition]), monotonic()
-        now = self._context.clock()
-        games = [
-            game for game in league.listed.games if -LONGEST_MATCH < game.listing.kickoff - now < HORIZON
-        ]
-        tickers = [ticker for game in games for ticker in game.contracts if ticker in league.listed.trading]
-        tops = await self._tops(tickers, league.listed)
+            league.has_books = True
+        tops = await self._books(self._tickers(league.listed)) if league.has_books else None
+        if tops is None:
+            # The lists are served from a cache, so their prices are only a fallback.
+            league.listed, league.has_books = await self._list(self._stems[competition]), False
+            tops = {ticker: league.listed.tops[ticker] for ticker in self._tickers(league.listed)}
+            self._health.note(["its order books need a key; using the prices in its lists, which may lag"])
+        games = self._games(league.listed)
         # Its answers carry no time, so only a change shows that they are live.
         if tops != league.tops or not self._context.any_running(game.listing for game in games):
             league.tops, league.moved_at = tops, monotonic()
@@ -96,28 +96,36 @@ class KalshiFeed:
             raise FeedError(FeedState.FROZEN, f"no price or size in {competition} has changed while in play")
         return len(games)
 
-    async def _tops(self, tickers: list[str], listed: Listed) -> dict[str, Top]:
-        """The lists are served from a cache, so their prices are only a fallback."""
+    def _games(self, listed: Listed) -> list[Game]:
+        now = self._context.clock()
+        return [game for game in listed.games if -LONGEST_MATCH < game.listing.kickoff - now < HORIZON]
+
+    def _tickers(self, listed: Listed) -> list[str]:
+        return [
+            ticker for game in self._games(listed) for ticker in game.contracts if ticker in listed.trading
+        ]
+
+    async def _books(self, tickers: list[str]) -> dict[str, Top] | None:
+        """None where they are not open to us."""
         tops: dict[str, Top] = {}
-        try:
-            for start in range(0, len(tickers) if self._has_books else 0, _BOOKS_PER_REQUEST):
-                query = {"tickers": tickers[start : start + _BOOKS_PER_REQUEST]}
+        for start in range(0, len(tickers), _BOOKS_PER_REQUEST):
+            query = {"tickers": tickers[start : start + _BOOKS_PER_REQUEST]}
+            try:
                 books = await self._http.get(
                     self._settings.url,
                     "markets/orderbooks",
                     query,
                     lambda data: decode(data, _BOOKS, "order books"),
                 )
-                tops |= {book.ticker: book.orderbook_fp.top for book in books.orderbooks}
-        except FeedError as error:
-            if error.status not in (401, 404):
+            except FeedError as error:
+                if error.status in (401, 404):
+                    return None
                 raise
-            await self._page({"limit": "1"})  # if this fails too, the fault is not the order books'
-            self._has_books = False
-            self._health.note(
-                ["order books are not open to us; using the prices in its lists, which may lag"]
-            )
-        return tops if self._has_books else {ticker: listed.tops[ticker] for ticker in tickers}
+            for raw in books.orderbooks:
+                with noting(lambda problem: self._health.note([problem]), "an order book"):
+                    book = _BOOK.decode(raw)
+                    tops[book.ticker] = book.orderbook_fp.top
+        return tops
 
     async def _list(self, stem: str) -> Listed:
         problems: list[str] = []

@@ -54,9 +54,14 @@ class BookStream:
             async with opened(self._http, self._settings.books_url) as socket:
                 await first_to_end(self._read(socket), self._tend(socket))
         except FeedError:
-            sent = [quote for followed in self._games.values() for quote in followed.changes.sent.values()]
-            await self._emit(withdrawn(sent, (), self._context.clock()))
+            await self._withdraw()
             raise
+        if not self._discovery.games:
+            await self._withdraw()
+
+    async def _withdraw(self) -> None:
+        sent = [quote for followed in self._games.values() for quote in followed.changes.sent.values()]
+        await self._emit(withdrawn(sent, (), self._context.clock()))
 
     async def _read(self, socket: Socket) -> None:
         async for data in frames(socket):

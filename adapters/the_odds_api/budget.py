@@ -23,16 +23,16 @@ class Plan(NamedTuple):
 class Budget:
     def __init__(self, settings: OddsApiSettings) -> None:
         self.remaining: int | None = None
-        self._settings = settings
+        self._settings, self._stated, self._in_play = settings, 0, False
         self._day, self._kept = date.min, 0.0  # what is to be left when the day ends
 
     def note(self, remaining: int, now: datetime) -> None:
         today = now.astimezone(UTC).date()
-        if today != self._day or remaining > (self.remaining or 0):  # a new day, month or plan
+        if today != self._day or remaining > self._stated:  # a new day, month or plan
             days_left = calendar.monthrange(today.year, today.month)[1] - today.day + 1
             spare = max(remaining - self._settings.reserve_credits, 0)
             self._day, self._kept = today, remaining - spare * min(_DAYS_AT_ONCE / days_left, 1)
-        self.remaining = remaining
+        self.remaining = self._stated = remaining
 
     def can_close(self, has_open_bet: bool) -> bool:
         """The reserve is for the closing prices that score bets already made."""
@@ -54,7 +54,10 @@ class Budget:
         windows = [settings.pre_match_s * share for share in _WINDOW_SHARES]
         before = {window_s: cost(-window_s, 0, settings.pre_match_poll_s) for window_s in windows}
         wanted, spendable = closing + before[windows[0]] + playing, (self.remaining or 0) - self._kept
-        if wanted <= spendable:
+        # Once begun it gets some leeway, or each call's rounding would turn it off and on.
+        leeway = (0.1 * wanted + 10 * settings.credits_per_call) * (self._in_play and playing > 0)
+        self._in_play = wanted <= spendable + leeway and (spendable > closing or not wanted)
+        if self._in_play:
             return Plan(windows[0], True, wanted, wanted)
         window_s = next((window_s for window_s in windows if closing + before[window_s] <= spendable), 0)
         return Plan(window_s, False, min(closing + before.get(window_s, 0), self.remaining or 0), wanted)

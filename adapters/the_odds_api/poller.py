@@ -1,6 +1,7 @@
 """Following The Odds API, only around matches and only as far as the credits go."""
 
 import math
+from collections import deque
 from collections.abc import Container, Mapping
 
 import msgspec
@@ -38,7 +39,7 @@ class OddsApiFeed:
         self.budget = Budget(settings)
         self._health = context.health(SOURCE)
         self._quotes: dict[str, list[Quote]] = {}
-        self._said: tuple[object, ...] = ()
+        self._said: deque[object] = deque(maxlen=4)
 
     async def __call__(self, emit: Emit) -> None:
         settings = self._settings
@@ -63,9 +64,9 @@ class OddsApiFeed:
 
     def _jobs(self) -> list[str]:
         self._plan = plan = self.plan()
-        summary = self._context.clock().date(), plan.in_play, bool(plan.wanted)
-        if self.budget.remaining is not None and summary != self._said:
-            self._said = summary
+        summary = self._context.clock().date(), bool(plan.wanted), plan.in_play
+        if self.budget.remaining is not None and summary not in self._said:
+            self._said.append(summary)
             say = log.info if plan.in_play else log.warning
             say("quota", feed=SOURCE, detail=describe(plan, self.budget.remaining))
         return [_QUOTA, *self._sports]

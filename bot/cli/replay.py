@@ -63,7 +63,7 @@ def replay(
     main = Replay(settings, note, strategy=strategy, fresh=fresh, journal=journal)
     others: list[tuple[Replay, str]] = []
     comparing = not (json or strategy) if compare is None else compare
-    joiner = Joiner(settings.known(), note)
+    joiner, is_joined = Joiner(settings.known(), note), False
     with ExitStack() as stack:
         rows = (
             csv.writer(stack.enter_context(prices.open("w", newline="", encoding="utf-8")))
@@ -73,9 +73,9 @@ def replay(
         if rows:
             rows.writerow(fair_prices.HEADER)
         for moment in moments(Reader(decode_event, note).merge(files)):
-            if isinstance(moment[0], Opening):  # a new run knew nothing of the last one's sources
-                joiner = Joiner(joiner.registry, note)
-            if not (moment := joiner.join(moment)):
+            # A daemon joined its events under the aliases of its day, and doing so again could change them.
+            is_joined |= isinstance(moment[0], Opening) and not fresh
+            if not (moment := moment if is_joined else joiner.join(moment)):
                 continue
             main.handle(moment)
             if comparing and not others:  # a recording's first event may name the strategy

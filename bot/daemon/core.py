@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import cast
 
@@ -109,22 +109,39 @@ class Daemon:
 
     async def _consume(self) -> None:
         while (batch := await self._queue.get()) is not None:
-            for moment in filter(None, map(self.joiner.join, moments(cast(Sequence[EngineEvent], batch)))):
-                # Each moment has a time of its own, so that a replay finds the same ones in the same order.
-                if moment[0].received <= self.engine.now:
-                    now = self.engine.now + _INSTANT
-                    moment = [structs.replace(event, received=now) for event in moment]
-                await self._handle(*moment, *self._forecaster.forecasts(moment))
+            for arrived in moments(cast(Sequence[EngineEvent], batch)):
+                if not (moment := self._prepared(arrived)):
+                    continue
+                await self._handle(*moment)
                 if any(isinstance(event, Tick) for event in moment):
                     await self._on_tick()
             self._record()
 
+    def _prepared(self, arrived: list[EngineEvent]) -> list[EngineEvent]:
+        moment: list[EngineEvent] = []
+        with self._guarded("joining fixtures"):
+            moment = self.joiner.join(arrived)
+        # Each moment has a time of its own, so that a replay finds the same ones in the same order.
+        if moment and moment[0].received <= self.engine.now:
+            moment = [structs.replace(event, received=self.engine.now + _INSTANT) for event in moment]
+        with self._guarded("ratings"):
+            moment += self._forecaster.forecasts(moment)
+        return moment
+
+    @contextlib.contextmanager
+    def _guarded(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._narrator.error(place, error)
+
     async def _on_tick(self) -> None:
         await self._check_store()
-        self._narrator.statuses(self.engine)
-        self.joiner.log_unmatched(self.engine.now)
-        if self.publisher:
-            self.publisher.prices(self.engine)
+        with self._guarded("reporting"):
+            self._narrator.statuses(self.engine)
+            self.joiner.log_unmatched(self.engine.now)
+            if self.publisher:
+                self.publisher.prices(self.engine)
 
     async def _handle(self, *moment: EngineEvent) -> None:
         self.events += len(moment)

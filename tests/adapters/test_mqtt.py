@@ -110,6 +110,11 @@ def test_a_message_may_hold_an_array_lines_or_one_event_laid_out_for_reading():
     assert [type(event) for event in taken(two)[0]] == [Quote, Quote]
 
 
+def test_a_placeholder_date_is_refused():
+    events, (problem,) = taken(QUOTE | {"kickoff": "0001-01-01T00:00:00+01:00"})
+    assert (events, "the year 1 " in problem) == ([], True)
+
+
 def test_a_quote_that_has_waited_keeps_its_age():
     assert [(event.received, event.at) for event in taken(QUOTE, wait_s=200)[0]] == [(at(200), at(0))]
 

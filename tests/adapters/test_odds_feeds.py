@@ -37,8 +37,8 @@ def polymarket(server, **changes):
     return running(PolymarketFeed(PolymarketSettings(**settings), scheduled(server)))
 
 
-def kalshi(server):
-    settings = KalshiSettings(url=server.url, in_play_poll_s=0.02, discover_s=0.1, **QUICK)
+def kalshi(server, discover_s=0.1):
+    settings = KalshiSettings(url=server.url, in_play_poll_s=0.02, discover_s=discover_s, **QUICK)
     return running(KalshiFeed(settings, scheduled(server)))
 
 
@@ -132,6 +132,23 @@ async def test_kalshi_falls_back_on_its_lists_and_suspends_a_market_that_leaves_
     assert seen.states("kalshi") == ["feed_problem", "feed_ok"]
 
 
+async def test_kalshis_fallback_is_a_fresh_list_and_does_not_last(shared):
+    async with Kalshi(shared, soon()) as server, kalshi(server, discover_s=0.5) as seen:
+        await until(seen.quote)
+        server.books_need_a_key, server.markets[0]["yes_ask_dollars"] = True, "0.4000"
+        await until(lambda: costs(seen.quote())[0] == 0.4)
+        server.books_need_a_key = False
+        await until(lambda: costs(seen.quote())[0] == 0.445)
+    assert {costs(quote)[0] for quote in seen.events if quote.market == "1x2"} == {0.4, 0.445}
+
+
+async def test_polymarkets_last_match_is_suspended_when_it_stops_trading(shared):
+    async with Polymarket(shared, soon()) as server, polymarket(server) as seen:
+        assert (await until(seen.quote)).prices
+        server.event["ended"] = True
+        await until(lambda: not seen.quote().prices)
+
+
 async def test_kalshi_with_an_unknown_kind_of_fee_is_not_quoted(shared):
     async with Kalshi(shared, soon()) as server:
         server.series["fee_type"] = "flat"
@@ -200,5 +217,7 @@ def test_the_forecast_by_hand(remaining, window_s, in_play, credits):
 def test_a_day_does_not_get_its_share_twice():
     budget, kickoffs = Budget(OddsApiSettings()), {"eng.1": [at(0).timestamp()]}
     budget.note(500, at(-30_000))
+    budget.note(467, at(-20_000))
+    budget.remaining -= 3  # a call that turns out to be free
     budget.note(467, at(-20_000))
     assert budget.plan(kickoffs, at(-20_000).timestamp()).pre_match_s == 0

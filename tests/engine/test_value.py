@@ -4,6 +4,7 @@ import pytest
 from msgspec import structs
 
 from bot.engine.events import Forecast
+from quarterball.books import KNOWN_BOOKS, Book
 from quarterball.grid import Rates, dixon_coles
 from quarterball.markets import Basis, Market, payoffs
 from quarterball.proposals import Reason
@@ -252,3 +253,38 @@ def test_with_bet_at_other_books_inform_prices_and_take_no_part_of_a_limit():
     assert "soft" not in [signal.book for signal in offered(*events).signals]
     (signal,) = offered(*events, bet_at=("soft",)).signals
     assert (signal.book, signal.stake) == ("soft", Play().back_home().signals[0].stake)
+
+
+def test_a_book_that_moves_long_after_the_reference_spoke_waits_for_it():
+    play = offered(
+        quote(-600, "pinnacle", SHARP), quote(-600, "soft", (1.9, 3.8, 3.8)), quote(-200, "soft", GENEROUS)
+    )
+    assert (play.signals, play.reason) == ([], Reason.REFERENCE_BEHIND)
+    assert play.send(quote(-100, "pinnacle", SHARP)).signals
+
+
+def test_moving_the_line_is_moving():
+    play = offered(around("kalshi", 0.5, 0.005), quote(-600, "pinnacle", (1.96, 1.96), "handicap", -0.5))
+    moved = (
+        quote(-550, "pinnacle", None, "handicap", -0.5),
+        quote(-550, "pinnacle", (1.96, 1.96), "handicap", -0.25),
+    )
+    assert not play.send(*moved).signals
+
+
+@pytest.mark.parametrize(("home", "signals"), [(0.42, 0), (0.49, 1)])
+def test_a_wide_book_that_has_since_moved_bounds_a_tight_one(home, signals):
+    moved = structs.replace(around("kalshi", home, 0.015), received=at(-300))
+    events = (
+        quote(-600, "pinnacle", SHARP),
+        around("kalshi", 0.5, 0.015),
+        moved,
+        quote(-200, "soft", GENEROUS),
+    )
+    assert len(offered(*events, bet_at=("soft",)).signals) == signals
+
+
+def test_the_users_own_commission_comes_before_the_markets_base_rate():
+    events = quote(-600, "pinnacle", SHARP), quote(-590, "betfair", (2.2, 3.6, 3.6), fee=0.02)
+    books = KNOWN_BOOKS | {"betfair": Book(exchange=True, fee=0.08)}
+    assert offered(*events, books=books).signals[0].net_price == pytest.approx(1 + 1.2 * 0.92)

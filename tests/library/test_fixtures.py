@@ -137,3 +137,17 @@ def test_old_fixtures_and_quotes_are_forgotten_and_a_flood_is_refused(monkeypatc
     joiner = Joiner(Registry(), refusals.append)
     joiner.join([match(), match(id="2"), listed("A"), listed("B")])
     assert (len(joiner.schedule()), len(joiner.waiting), len(refusals)) == (1, 1, 2)
+
+
+@pytest.mark.parametrize("kickoff", [0, 7200])
+def test_a_source_that_turns_its_own_sides_round_has_its_scores_and_quotes_turned_back(kickoff):
+    turned = match("Nottingham Forest", "Tottenham Hotspur", t=9000, score=(0, 2), kickoff=kickoff)
+    priced = quote(9001, "draftkings", (9, 5, 1.3), match="espn:1")
+    events, _ = joined(match(), turned, priced, match(t=9002, kickoff=kickoff), priced)
+    assert (events[1].home, events[1].score) == ("Tottenham Hotspur", (2, 0))
+    assert (events[2].prices, events[4].prices) == ((1.3, 5, 9), (9, 5, 1.3))
+
+
+def test_a_second_sources_misspelt_match_is_listed_and_is_no_second_fixture():
+    events, joiner = joined(match(), match("The Lilywhites", source="mine"))
+    assert (len(events), joiner.unmatched()[0].aliases) == (1, ('"The Lilywhites" = "Tottenham Hotspur"',))
