@@ -1,41 +1,21 @@
 """What every feed has in common: what it is told, how it delivers events, and how it shows its health."""
 
-import random
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Any
 
 import structlog
-from msgspec import Meta, Struct
 
 from quarterball.events import Event, Listing, Phase, Snapshot
 from quarterball.registry import Registry
 
 Emit = Callable[[Sequence[Event]], Awaitable[None]]
 Feed = Callable[[Emit], Coroutine[Any, Any, None]]
-Seconds = Annotated[float, Meta(ge=0.01, le=86_400)]
-WebAddress = Annotated[str, Meta(pattern=r"^https?://[^\s/]")]
-
-# ESPN refuses browser strings and bare names, and accepts a name with a link.
-USER_AGENT = "Quarterball/0.1 (+https://github.com/search?q=quarterball)"
-HORIZON = timedelta(hours=24)  # the score feed lists nothing much later
-LONGEST_MATCH = timedelta(hours=4)  # from the scheduled kick-off, with a late start
 _MAX_PROBLEMS = 1000
 
 log = structlog.get_logger()
-
-
-class FeedSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    enabled: bool = True
-    timeout_s: Seconds = 10
-    retry_s: Seconds = 10
-    max_backoff_s: Seconds = 300
-
-    def backoff_s(self, failures: int) -> float:
-        doubled_s: float = self.retry_s * 2 ** min(failures - 1, 20)
-        return min(doubled_s, self.max_backoff_s) * random.uniform(0.8, 1)
 
 
 class FeedState(StrEnum):

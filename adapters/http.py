@@ -5,7 +5,8 @@ from typing import TypeVar
 
 import aiohttp
 
-from adapters.feed import USER_AGENT, FeedError, FeedSettings, FeedState
+from adapters.feed import FeedError, FeedState
+from adapters.pace import USER_AGENT, FeedSettings
 from quarterball.errors import InputError
 
 MAX_RESPONSE_BYTES = 32 * 2**20  # after decompression; a whole season's scoreboard is about 3 MiB

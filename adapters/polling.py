@@ -4,34 +4,13 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from time import monotonic
 from typing import Generic, TypeVar
 
-from adapters.feed import LONGEST_MATCH, FeedError, FeedSettings, FeedState, Health, Seconds
-from quarterball.events import PLAYING, Phase, Snapshot
-
-_WARM_UP_S = 300  # quick polls start early enough to catch the closing price
+from adapters.feed import FeedError, FeedState, Health
+from adapters.pace import FeedSettings
 
 _K = TypeVar("_K")
-
-
-class PollSettings(FeedSettings, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    in_play_poll_s: Seconds = 10
-    pre_match_poll_s: Seconds = 300
-    idle_poll_s: Seconds = 1800
-
-    def interval_s(self, matches: Iterable[Snapshot], now: datetime) -> float:
-        interval_s = self.idle_poll_s
-        for match in matches:
-            to_kickoff_s = (match.kickoff - now).total_seconds()
-            recent = now - match.kickoff < LONGEST_MATCH  # a late start or a corrected result is likely
-            due = match.phase == Phase.SCHEDULED and recent and to_kickoff_s <= _WARM_UP_S
-            if due or match.phase in PLAYING:
-                interval_s = min(interval_s, self.in_play_poll_s)
-            elif recent:
-                interval_s = min(interval_s, self.pre_match_poll_s)
-        return interval_s
 
 
 @dataclass

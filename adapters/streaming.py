@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Coroutine
 from time import monotonic
 from typing import Any
 
-from adapters.feed import FeedError, FeedSettings, FeedState, Health
+from adapters.feed import FeedError, FeedState, Health
+from adapters.pace import FeedSettings
 
 
 class Connection:

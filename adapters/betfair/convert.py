@@ -79,6 +79,8 @@ def _members(file: Path) -> Iterator[tuple[str, IO[bytes]]]:
             yield str(file), unpacked(content, file.name)
         return
     with tarfile.open(file) as archive:
+        if not any(member.isfile() for member in archive):
+            raise tarfile.ReadError("the archive holds no file")
         for member in archive:
             if (
                 member.isfile()

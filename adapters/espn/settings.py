@@ -4,8 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from adapters.feed import USER_AGENT, Seconds, WebAddress
-from adapters.polling import PollSettings
+from adapters.pace import USER_AGENT, PollSettings, Seconds, WebAddress
 
 
 class EspnSettings(PollSettings, frozen=True, forbid_unknown_fields=True, kw_only=True):

@@ -7,10 +7,11 @@ import msgspec
 from msgspec import Raw, Struct
 
 from adapters.contracts import Game, Top
-from adapters.feed import HORIZON, LONGEST_MATCH, Emit, FeedContext, FeedError, FeedState
+from adapters.feed import Emit, FeedContext, FeedError, FeedState
 from adapters.http import Http, Query
 from adapters.kalshi.parse import KINDS, KalshiMarket, Listed, TickerBook, decode_markets, read_markets
 from adapters.kalshi.settings import KalshiSettings
+from adapters.pace import HORIZON, LONGEST_MATCH
 from adapters.parsing import decode, noting, withdrawn
 from adapters.polling import Poller
 from quarterball.events import Quote

@@ -1,7 +1,6 @@
 """Kalshi's settings. docs/settings.md explains each."""
 
-from adapters.feed import Seconds, WebAddress
-from adapters.polling import PollSettings
+from adapters.pace import PollSettings, Seconds, WebAddress
 
 
 class KalshiSettings(PollSettings, frozen=True, forbid_unknown_fields=True, kw_only=True):

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from adapters.feed import FeedSettings, Seconds
+from adapters.pace import FeedSettings, Seconds
 
 PASSWORD_VARIABLE = "QUARTERBALL_MQTT_PASSWORD"
 _Filter = Annotated[str, Meta(pattern=r"^(([^#+/]*|\+)/)*([^#+/]*|\+|#)$", min_length=1, max_length=500)]

@@ -3,8 +3,9 @@
 import msgspec
 from msgspec import Raw, Struct
 
-from adapters.feed import HORIZON, LONGEST_MATCH, FeedContext, FeedError, FeedState
+from adapters.feed import FeedContext, FeedError, FeedState
 from adapters.http import Http, Query
+from adapters.pace import HORIZON, LONGEST_MATCH
 from adapters.parsing import decode
 from adapters.polling import Poller
 from adapters.polymarket.gamma import MORE_MARKETS, GammaEvent, Listed, decode_events, read_games

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from adapters.feed import FeedSettings, Seconds, WebAddress
+from adapters.pace import FeedSettings, Seconds, WebAddress
 
 _SocketAddress = Annotated[str, Meta(pattern=r"^wss?://[^\s/]")]
 

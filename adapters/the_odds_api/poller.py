@@ -7,8 +7,9 @@ from collections.abc import Container, Mapping
 import msgspec
 import structlog
 
-from adapters.feed import HORIZON, Emit, FeedContext, FeedError, FeedState
+from adapters.feed import Emit, FeedContext, FeedError, FeedState
 from adapters.http import Http
+from adapters.pace import HORIZON
 from adapters.parsing import decode, withdrawn
 from adapters.polling import Poller
 from adapters.the_odds_api.budget import MATCH_S, Budget, Plan

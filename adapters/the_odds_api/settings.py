@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from adapters.feed import FeedSettings, Seconds, WebAddress
+from adapters.pace import FeedSettings, Seconds, WebAddress
 
 KEY_VARIABLE = "QUARTERBALL_ODDS_API_KEY"
 _Key = Annotated[str, Meta(pattern=r"^[a-z0-9_]+$")]

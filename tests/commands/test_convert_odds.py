@@ -213,7 +213,7 @@ def test_betfairs_traded_prices_in_every_packing(shared, tmp_path):
     assert latest(events)["1x2", None]["prices"] is None
     (tmp_path / "1.1311").write_bytes(content := bz2.decompress(path.read_bytes()))
     (tmp_path / "m.gz").write_bytes(gzip.compress(content))
-    with tarfile.open(tmp_path / "data.tar", "w") as archive:
+    with tarfile.open(tmp_path / "data.tar", "w", dereference=True) as archive:
         archive.add(path, "BASIC/2017/Apr/30/28202626.bz2")
     for name in ("1.1311", "m.gz", "data.tar"):
         assert events_of("betfair", tmp_path / name) == events
