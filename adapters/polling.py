@@ -48,7 +48,9 @@ class Poller(Generic[_K]):
             self.looked.set()
             if answered and not any(job.failures for job in jobs.values()):
                 count = sum(job.matches for job in jobs.values())
-                self._health.answered(FeedState.OK if count else FeedState.EMPTY, f"{count} matches listed")
+                self._health.answered(
+                    FeedState.OK if count else FeedState.EMPTY, f"matches listed so far: {count}"
+                )
             await asyncio.sleep(min(check_s, 1))
 
     async def _read(self, key: _K, job: _Job, read: Callable[[_K], Awaitable[int]]) -> bool:

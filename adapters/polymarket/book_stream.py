@@ -112,7 +112,7 @@ class BookStream:
                 )
             if self._heard and not self._frozen:
                 await self._emit(self._news(self._heard))
-                self._connection.is_well(f"following {len(self._games)} matches")
+                self._connection.is_well(f"matches followed: {len(self._games)}")
             elif not self._heard and monotonic() - self._data_at > settings.ping_s + settings.timeout_s:
                 raise FeedError(FeedState.FROZEN, "the socket sends no books; check polymarket.books_url")
 
