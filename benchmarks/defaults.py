@@ -6,16 +6,17 @@ Each choice is made on seasons up to 2022/23 and judged on 2023/24 and 2024/25. 
 import csv
 import sys
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from adapters.history import read_results
-from quarterball.devig import DevigMethod, devig
+from adapters.history.read import read_history
+from quarterball.devig import DevigMethod, devig, margin
 from quarterball.grid import DEFAULT_RHO, dixon_coles
 from quarterball.implied import fit_grid, fit_rates, targets
 from quarterball.markets import Market
-from quarterball.ratings import FitSettings, fit_ratings
+from quarterball.ratings import FitSettings, Fitter, Model, fit_ratings
 
 FOLDER = Path(sys.argv[1])
 EARLY = [f"{year}{year + 1}" for year in range(12, 23)]
@@ -89,38 +90,23 @@ def carry_errors(books, known, asked, note, rho=DEFAULT_RHO):
 
 
 def forecasts(seasons, settings):
-    """Weekly walk-forward: the ratings' 1X2, Pinnacle's early one, and the result."""
+    """Weekly walk-forward: the chance that the ratings gave each result."""
     found = []
     for division in TOP_FIVE:
-        history = {s: read_results(FOLDER / s / f"{division}.csv").results for s in EARLY + LATE}
-        results = [match for matches in history.values() for match in matches]
-        for season in seasons:
-            market = {
-                (r["HomeTeam"], r["AwayTeam"]): p for r, p in rows([season], ["PSH", "PSD", "PSA"], division)
-            }
-            fits = {}
-            for match in history[season]:
-                monday = match.day - timedelta(match.day.weekday())
-                if monday not in fits:
-                    fits[monday] = fit_ratings(results, settings, monday)
-                if prices := market.get((match.home, match.away)):
-                    model = dixon_coles(*fits[monday].rates(match.home, match.away)).match_odds()
-                    found.append((model, devig(prices), 1 - np.sign(match.home_goals - match.away_goals)))
-    model, market, won = map(np.array, zip(*found, strict=True))
-    return model[np.arange(len(won)), won], market[np.arange(len(won)), won]
+        history = {s: read_history(FOLDER / s / f"{division}.csv").results() for s in EARLY}
+        fit = cache(Fitter([match for matches in history.values() for match in matches], settings).fit)
+        for match in (match for season in seasons for match in history[season]):
+            (table,) = fit(match.day - timedelta(match.day.weekday()))
+            chances = dixon_coles(*table.rates(match.home, match.away)).match_odds()
+            found.append(chances[1 - np.sign(match.home_goals - match.away_goals)])
+    return np.array(found)
 
 
 def ratings():
-    print("Ratings, top five leagues: log loss")
+    print("Ratings on goals, top five leagues: log loss")
     for shrinkage in (1, 3, 6, 10, 20):
-        model, _ = forecasts(EARLY[6:], FitSettings(shrinkage=shrinkage))
+        model = forecasts(EARLY[6:], FitSettings(Model.GOALS, shrinkage=shrinkage))
         print(f"  2018/19 to 2022/23, shrinkage {shrinkage}, n={len(model)}: {-np.log(model).mean():.5f}")
-    for label, seasons in (("2018/19 to 2022/23", EARLY[6:]), ("late", LATE)):
-        model, market = forecasts(seasons, FitSettings())
-        print(f"  {label}, n={len(model)}: Pinnacle's early price {-np.log(market).mean():.5f}")
-        for weight in (0.05, 0.1, 0.25, 1):
-            blended = market + weight * (model - market)
-            print(f"    ratings at weight {weight}: {mean(np.log(market / blended))}")
 
 
 def newcomers():
@@ -128,7 +114,7 @@ def newcomers():
     for division in TOP_FIVE:
         before = None
         for season in EARLY:
-            results = read_results(FOLDER / season / f"{division}.csv").results
+            results = read_history(FOLDER / season / f"{division}.csv").results()
             teams = fit_ratings(results, FitSettings(decay_per_day=0, shrinkage=0)).teams
             seen += [rating[:2] for name, rating in teams.items() if before and name not in before]
             before = teams
@@ -136,5 +122,20 @@ def newcomers():
     print(f"Promoted sides, early, n={len(seen)}: attack {mean(attack, 2)}, defence {mean(defence, 2)}")
 
 
-for study in (devig_methods, carrying, ratings, newcomers):
+def stale_pinnacle():
+    print("Best early 1X2 at a 2% edge on each reference: CLV against Betfair's tight close")
+    for season in ("2425", "2526"):
+        for book in ("PS", "BFE"):
+            columns = [prefix + side for prefix in ("Max", book, "BFEC", "PSC") for side in "HDA"]
+            values = [
+                price * close - 1
+                for _, n in rows([season], columns)
+                if margin(n[6:9]) < 0.03 and (book == "PS" or margin(n[3:6]) < 0.03)
+                for price, fair, close in zip(n[:3], devig(n[3:6]), devig(n[6:9]), strict=True)
+                if price < 6 and 0.02 < price * fair - 1 < 0.25
+            ]
+            print(f"  {season} {book}, n={len(values)}: {mean(values, 3)}")
+
+
+for study in (devig_methods, stale_pinnacle, carrying, ratings, newcomers):
     study()

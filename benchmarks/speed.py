@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from penaltyblog import models as peer
 
-from adapters.history import read_results
+from adapters.history.read import read_history
 from quarterball.devig import devig
 from quarterball.grid import dixon_coles
 from quarterball.implied import implied_rates
-from quarterball.ratings import FitSettings, Played, Ratings, fit_ratings
+from quarterball.ratings import FitSettings, Model, Played, Ratings, fit_ratings
 
 HANDICAPS = tuple(quarters / 4 for quarters in range(-8, 9))
 TOTALS = tuple(quarters / 4 for quarters in range(6, 15))
@@ -50,8 +50,8 @@ def log_likelihood(ratings: Ratings, results: list[Played]) -> float:
 
 
 def race_fit(results: list[Played], target: int) -> str:
-    _, homes, aways, home_goals, away_goals, _ = map(np.array, zip(*results, strict=True))
-    plain = FitSettings(decay_per_day=0, shrinkage=0)
+    _, homes, aways, home_goals, away_goals = map(np.array, zip(*(m[:5] for m in results), strict=True))
+    plain = FitSettings(Model.GOALS, decay_per_day=0, shrinkage=0)
 
     def peer_fit() -> float:
         model = peer.DixonColesGoalModel(home_goals, away_goals, homes, aways)
@@ -86,9 +86,12 @@ def main(folder: Path) -> None:
     )
     seasons = [f"{year}{year + 1}" for year in range(16, 25)]
     england = [
-        m for s in seasons for d in ("E0", "E1") for m in read_results(folder / s / f"{d}.csv").results
+        m._replace(competition="")
+        for s in seasons
+        for d in ("E0", "E1")
+        for m in read_history(folder / s / f"{d}.csv").results()
     ]
-    notes = [race_fit(read_results(folder / "2425/E0.csv").results, 10), race_fit(england[-8000:], 30)]
+    notes = [race_fit(read_history(folder / "2425/E0.csv").results(), 10), race_fit(england[-8000:], 30)]
     print("", *notes, sep="\n")
 
 

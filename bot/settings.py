@@ -17,6 +17,7 @@ from msgspec import Meta, Struct, structs
 
 from adapters.espn.settings import EspnSettings
 from adapters.files import read_bytes
+from adapters.history.downloads import DataSettings
 from adapters.kalshi.settings import KalshiSettings
 from adapters.mqtt.settings import PASSWORD_VARIABLE, MqttSettings
 from adapters.polymarket.settings import PolymarketSettings
@@ -25,7 +26,7 @@ from bot.engine.settings import EngineSettings
 from quarterball.books import KNOWN_BOOKS, ORDINARY_BOOK
 from quarterball.errors import InputError
 from quarterball.odds import OddsFormat
-from quarterball.ratings import FitSettings
+from quarterball.ratings import Adjustment, FitSettings, Model
 from quarterball.registry import Competition, Registry, known_competitions
 from strategies.builtin import BUILT_IN
 
@@ -50,6 +51,7 @@ class JournalSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class RatingsSettings(FitSettings, frozen=True, forbid_unknown_fields=True):
     min_matches: Annotated[float, Meta(ge=0, le=1000)] = 8.0
     files: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)  # by competition
+    adjustments: tuple[Adjustment, ...] = ()
 
 
 class Settings(EngineSettings, frozen=True, forbid_unknown_fields=True):
@@ -64,6 +66,7 @@ class Settings(EngineSettings, frozen=True, forbid_unknown_fields=True):
     kalshi: KalshiSettings = KalshiSettings()
     the_odds_api: OddsApiSettings = OddsApiSettings()
     mqtt: MqttSettings = MqttSettings()
+    data: DataSettings = DataSettings()
     journal: JournalSettings = JournalSettings()
     ratings: RatingsSettings = msgspec.field(default_factory=RatingsSettings)
 
@@ -116,6 +119,12 @@ def with_strategy(settings: _S, name: str | None) -> _S:
         return settings
     strategy = structs.replace(settings.strategy, name=_strategy_name(name, Path.cwd()))
     return structs.replace(settings, strategy=strategy)
+
+
+def with_model(settings: Settings, model: str | None) -> Settings:
+    return structs.replace(
+        settings, ratings=structs.replace(settings.ratings, model=Model(model or settings.ratings.model))
+    )
 
 
 def load_settings(path: Path | None = None) -> Settings:
@@ -209,7 +218,7 @@ def _convert(table: object, kind: type[_S], prefix: str) -> _S:
         for name in re.findall(r"\.(\w+)", place):
             section = getattr(section, name, None)
         if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause):
-            close = get_close_matches(unknown[1].lower(), section.__struct_fields__, 1)
+            close = get_close_matches(unknown[1].lower(), getattr(section, "__struct_fields__", ()), 1)
             place += f".{unknown[1]}"
             cause = f"unknown key; did you mean {close[0]}?" if close else "unknown key"
         elif isinstance(section, StrEnum):

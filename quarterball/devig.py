@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from enum import StrEnum
+from functools import lru_cache
+from operator import mul
 
 from quarterball.errors import InputError
 
@@ -26,6 +28,11 @@ def margin(prices: Sequence[float]) -> float:
 
 def devig(prices: Sequence[float], method: DevigMethod = DEFAULT_METHOD) -> list[float]:
     """Probabilities that sum to one, from the decimal price of every selection."""
+    return list(_devig(tuple(prices), method))
+
+
+@lru_cache(maxsize=16_384)  # a feed repeats most of its prices
+def _devig(prices: tuple[float, ...], method: DevigMethod) -> list[float]:
     implied = [1 / price for price in prices if 1 < price < math.inf]
     if len(implied) < max(len(prices), 2):
         raise InputError(f"a book needs two or more decimal prices, each over 1, not {list(prices)}")
@@ -33,7 +40,7 @@ def devig(prices: Sequence[float], method: DevigMethod = DEFAULT_METHOD) -> list
 
     def power(exponent: float) -> tuple[list[float], float]:
         fair = [q**exponent for q in implied]
-        return fair, sum([p * math.log(q) for p, q in zip(fair, implied, strict=True)])
+        return fair, sum(map(mul, fair, map(math.log, implied)))
 
     def odds_ratio(ratio: float) -> tuple[list[float], float]:
         fair = [q / (ratio * (1 - q) + q) for q in implied]

@@ -75,6 +75,11 @@ def _shares_by_side(bets: tuple[Payoff, ...]) -> tuple[Floats, list[float]]:
 
 def fit_rates(wanted: Sequence[Target], rho: float = DEFAULT_RHO) -> Rates:
     """Gauss-Newton on the log rates. What the prices leave open stays near a typical match."""
+    return _fit_rates(tuple(wanted), rho)
+
+
+@lru_cache(maxsize=1024)
+def _fit_rates(wanted: tuple[Target, ...], rho: float) -> Rates:
     bets, probabilities = zip(*wanted, strict=True)
     shares, by_rho = _shares_by_side(bets)
     count = len(bets)

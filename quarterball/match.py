@@ -79,6 +79,7 @@ class MatchState:
         self.repriced_at: dict[OfferKey, float] = {}
         self.old_prices: dict[OfferKey, set[tuple[float | None, ...] | None]] = {}  # from before the incident
         self.forecast: Rates | None = None  # from the ratings
+        self.forecast_error = 0.0
         self.kickoff_rates: Rates | None = None
         self._standing = KICKOFF
         self._played_s, self._played_at = 0.0, -math.inf

@@ -55,6 +55,9 @@ class Proposal(NamedTuple):
     selection: Selection
     grid: ScoreGrid
     doubt: float = 0.0  # taken off its probability before the edge and the stake are worked out
+    rate_error: float = (
+        0.0  # the standard error of the logarithm of each side's goal rate; it lowers the stake
+    )
 
 
 class Candidate(NamedTuple):
@@ -70,6 +73,7 @@ class Candidate(NamedTuple):
     edge: float
     min_price: float
     size: float | None
+    rate_error: float = 0.0
 
     @property
     def net_price(self) -> float:

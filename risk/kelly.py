@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quarterball.grid import stake_shares
+from quarterball.grid import AWAY_GOALS, HOME_GOALS, stake_shares
 from quarterball.markets import Floats, Payoff, Score
 
 
@@ -11,6 +11,15 @@ def unit_returns(bet: Payoff, net_price: float, score: Score = (0, 0)) -> Floats
     wins, losses = stake_shares((bet,), score)
     returns: Floats = wins * (net_price - 1) - losses
     return returns
+
+
+def confidence(probabilities: Floats, returns: Floats, rate_error: float) -> float:
+    """The share of Kelly to stake when the goal rates are uncertain (after Baker and McHale, 2013)."""
+    edge = float(probabilities.dot(returns))
+    # The slope of the edge in a side's log rate is its covariance with that side's goals.
+    slopes = (float((probabilities * (returns - edge)).dot(goals)) for goals in (HOME_GOALS, AWAY_GOALS))
+    variance = rate_error**2 * sum(slope**2 for slope in slopes)
+    return edge**2 / (edge**2 + variance) if variance else 1.0
 
 
 def kelly_stake(probabilities: Floats, returns: Floats, wealth: Floats) -> float:

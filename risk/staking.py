@@ -9,7 +9,7 @@ import numpy as np
 
 from quarterball.proposals import Candidate, Reason
 from risk.exposure import losses_by_score, room_for, worst_loss
-from risk.kelly import kelly_stake, unit_returns
+from risk.kelly import confidence, kelly_stake, unit_returns
 from risk.ledger import Bet, Ledger
 from risk.money import exact, round_down, round_off
 from risk.settings import RiskSettings
@@ -53,7 +53,8 @@ class KellyStaker:
 
         # Full Kelly on a fraction of the bankroll is fractional Kelly, and lets held bets count in full.
         returns = unit_returns(candidate.payoff, candidate.net_price, grid.score)
-        wealth = np.full(grid.flat.shape, settings.kelly_fraction * funds)
+        share = confidence(grid.flat, returns, candidate.rate_error) if candidate.rate_error else 1.0
+        wealth = np.full(grid.flat.shape, share * settings.kelly_fraction * funds)
         cap = settings.max_stake * funds
         stake = alone = min(round(kelly_stake(grid.flat, returns, wealth), 6), cap)
         if held:

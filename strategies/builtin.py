@@ -30,7 +30,7 @@ class Value:
             return Reason.REFERENCE_BEHIND
         grid = match.fair(market)
         return [
-            Proposal(side, grid, doubt)
+            Proposal(side, grid, doubt, match.settings.model_weight * match.forecast_error)
             for side, doubt in zip(SELECTIONS[offer.key.market], doubts, strict=True)
         ]
 
@@ -54,7 +54,9 @@ class Model:
         grid = match.model()
         if grid is None:
             return Reason.NO_MODEL
-        return [Proposal(selection, grid) for selection in SELECTIONS[offer.key.market]]
+        return [
+            Proposal(selection, grid, 0.0, match.forecast_error) for selection in SELECTIONS[offer.key.market]
+        ]
 
 
 BUILT_IN: dict[str, type[Strategy]] = {"value": Value, "model": Model}

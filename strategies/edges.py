@@ -17,7 +17,7 @@ def find_edges(
     """The proposals worth a stake, best first."""
     settings, min_edge, quote = match.settings, match.min_edge, offer.quote
     found, refusal = [], Reason.NO_EDGE
-    for selection, grid, doubt in proposals:
+    for selection, grid, doubt, rate_error in proposals:
         if grid.score != match.situation.score or not doubt >= 0:
             raise ValueError("a proposal needs a grid at the present score, and a doubt of zero or more")
         place = SELECTIONS[quote.market].index(selection)
@@ -44,7 +44,17 @@ def find_edges(
         size = quote.sizes[place] if quote.sizes else None
         found.append(
             Candidate(
-                offer.key.book, selection, bet, grid, price, fee, chance.price_for(), edge, min_price, size
+                offer.key.book,
+                selection,
+                bet,
+                grid,
+                price,
+                fee,
+                chance.price_for(),
+                edge,
+                min_price,
+                size,
+                rate_error,
             )
         )
     return sorted(found, key=lambda candidate: -candidate.edge) or refusal

@@ -42,6 +42,11 @@ class MatchView:
         """The ratings' goal rates, where both teams are rated."""
         return self._state.forecast
 
+    @property
+    def forecast_error(self) -> float:
+        """The standard error of their logarithms, while the model is the ratings."""
+        return 0.0 if self.in_play else self._state.forecast_error
+
     def model(self) -> ScoreGrid | None:
         """The ratings before kick-off, or the market for unrated teams; in play, the goal process."""
         if self.in_play:

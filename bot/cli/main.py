@@ -1,5 +1,6 @@
 """The `quarterball` command."""
 
+import gc
 import os
 import sys
 
@@ -14,8 +15,12 @@ _COMMANDS = {
     "record": ("daemon", "Save the feeds without trading."),
     "resume": ("daemon", "Lift a drawdown stop."),
     "replay": ("replay", "Run recordings through the engine and report."),
+    "backtest": ("backtest", "Walk forward through history files and report."),
+    "predict": ("predict", "Price a fixture, or a file of fixtures, from the ratings."),
     "price": ("price", "Give fair prices from expected goals or from odds."),
     "ratings": ("ratings", "Fit attack and defence ratings."),
+    "leagues": ("ratings", "Compare leagues' scoring, home advantage and draw rates."),
+    "data": ("data", "Download results and odds: data update."),
     "convert": ("convert", "Turn a feed's saved responses into events."),
 }
 
@@ -23,6 +28,7 @@ _COMMANDS = {
 def main() -> None:
     # Threads only slow down matrices this small. It has to be set before numpy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # a history is many small objects, and nearly none is garbage
     app = App(
         name="quarterball",
         help="A live football betting bot. It trades on paper, places no real bets and promises no profit.",

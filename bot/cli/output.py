@@ -1,7 +1,10 @@
 """Results go to standard output, and everything else to standard error."""
 
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +12,8 @@ import msgspec
 from cyclopts import Parameter
 
 from bot.text import printable
+
+_PROGRESS_S = 5
 
 Config = Annotated[Path | None, Parameter(help="A TOML settings file.")]
 Json = Annotated[bool, Parameter(help="Print one JSON document instead of tables.")]
@@ -18,6 +23,47 @@ StrategyName = Annotated[str | None, Parameter(help="value, model, or a Python f
 
 def warn(message: str, label: str = "warning") -> None:
     print(f"{label}: {printable(message)}", file=sys.stderr)
+
+
+class Warnings:
+    """Shows the first few, and counts the rest."""
+
+    _SHOWN = 20
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def __call__(self, message: str) -> None:
+        self._count += 1
+        if self._count <= self._SHOWN:
+            warn(message)
+
+    def close(self) -> int:
+        if self._count > self._SHOWN:
+            warn(f"and {self._count - self._SHOWN} more")
+        return self._count
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal; elsewhere a line every few seconds."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            yield partial(bar.advance, bar.add_task(label, total=total))
+        return
+    done, said_at = 0, time.monotonic()
+
+    def advance(steps: int) -> None:
+        nonlocal done, said_at
+        done += steps
+        if time.monotonic() - said_at > _PROGRESS_S:
+            said_at = time.monotonic()
+            print(f"{label}: {done / total:.0%}", file=sys.stderr)
+
+    yield advance
 
 
 def print_json(document: object) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from adapters.recordings import Reader, find_recordings
-from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json, warn
+from bot.cli.output import Config, Json, StoreAddress, StrategyName, Warnings, print_json
 from bot.cli.reports import print_report
 from bot.engine.events import Opening, decode_event, moments
 from bot.research import fair_prices
@@ -20,7 +20,7 @@ from quarterball.events import Snapshot
 from quarterball.fixtures import Joiner
 from strategies.builtin import BUILT_IN
 
-_MAX_WARNINGS_SHOWN = 20
+_MAX_UNMATCHED_SHOWN = 20
 
 
 def replay(
@@ -51,14 +51,7 @@ def replay(
     settings, files = load_settings(config), find_recordings(paths)
     if prices and prices.exists() and any(map(prices.samefile, files)):
         raise InputError(f"{prices}: --prices would overwrite a recording")
-    warnings = 0
-
-    def note(problem: str) -> None:
-        nonlocal warnings
-        warnings += 1
-        if warnings <= _MAX_WARNINGS_SHOWN:
-            warn(problem)
-
+    note = Warnings()
     journal = read_journal(settings, store) if store else []
     main = Replay(settings, note, strategy=strategy, fresh=fresh, journal=journal)
     others: list[tuple[Replay, str]] = []
@@ -86,10 +79,9 @@ def replay(
                 rows.writerows(
                     fair_prices.price_row(main.engine, e) for e in moment if isinstance(e, Snapshot)
                 )
-    for found in joiner.unmatched(list(joiner.waiting)[:_MAX_WARNINGS_SHOWN]):
+    for found in joiner.unmatched(list(joiner.waiting)[:_MAX_UNMATCHED_SHOWN]):
         note(f"{found.source}'s {found.fixture} is not priced: {found.advice}")
-    if warnings > _MAX_WARNINGS_SHOWN:
-        warn(f"and {warnings - _MAX_WARNINGS_SHOWN} more")
+    warnings = note.close()
     report = main.report(warnings)
     if others:
         runs = {label: other.report(warnings).summary for other, label in others}

@@ -4,19 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bot.cli.output import print_table
-from bot.research.report import Estimate, RunReport, SignalRow, Summary
+from bot.research.report import RunReport, SignalRow, Summary
 from quarterball.journal import Status
 from quarterball.markets import describe
 from quarterball.odds import OddsFormat, format_price
 
 _MAX_ROWS = 40
-
-
-def _estimate(estimate: Estimate) -> str:
-    if estimate.mean is None:
-        return "-"
-    interval = "" if estimate.low is None else f" ({estimate.low:+.1%} to {estimate.high:+.1%})"
-    return f"{estimate.mean:+.1%}{interval} n={estimate.bets}"
 
 
 def _signal(row: SignalRow, style: OddsFormat) -> list[str]:
@@ -42,11 +35,11 @@ _MEASURES: dict[str, Callable[[Summary], object]] = {
     "Staked": lambda s: s.staked,
     "Profit": lambda s: f"{s.profit:+}",
     "Bankroll": lambda s: s.bankroll,
-    "Return": lambda s: _estimate(s.roi),
-    "CLV before kick-off": lambda s: _estimate(s.clv.pre_match),
-    "CLV in play": lambda s: _estimate(s.clv.in_play),
-    "CLV before kick-off, own book": lambda s: _estimate(s.clv.own_book_pre_match),
-    "CLV in play, own book": lambda s: _estimate(s.clv.own_book_in_play),
+    "Return": lambda s: str(s.roi),
+    "CLV before kick-off": lambda s: str(s.clv.pre_match),
+    "CLV in play": lambda s: str(s.clv.in_play),
+    "CLV before kick-off, own book": lambda s: str(s.clv.own_book_pre_match),
+    "CLV in play, own book": lambda s: str(s.clv.own_book_in_play),
     "CLV missing": lambda s: ", ".join(f"{reason} {count}" for reason, count in s.clv.missing.items()) or "-",
     "Stop in force": lambda s: s.stopped or "-",
 }

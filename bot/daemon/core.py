@@ -44,6 +44,7 @@ class Daemon:
         recorder: Recorder | None,
         alerts: Alerts,
         clock: Callable[[], datetime],
+        forecaster: Forecaster | None = None,
     ) -> None:
         self.events = 0
         self.joiner = LoggedJoiner(settings)
@@ -51,7 +52,7 @@ class Daemon:
         self._settings, self._strategy, self._clock = settings, strategy, clock
         self._journal, self._recorder, self._alerts = journal, recorder, alerts
         self._narrator = Narrator(alerts, settings.odds_format, settings.timezone)
-        self._forecaster = Forecaster(settings)
+        self._forecaster = forecaster or Forecaster(settings)
         self._queue: asyncio.Queue[Sequence[Event] | None] = asyncio.Queue(_QUEUE_BATCHES)
         self._unrecorded: list[Event] = []
         self._recording_failed = False

@@ -17,6 +17,7 @@ from bot.daemon.feeds import LoggedJoiner, open_feeds
 from bot.daemon.journal import JournalWriter
 from bot.daemon.logs import set_up_logs
 from bot.daemon.publisher import Publisher
+from bot.daemon.ratings import LiveForecaster
 from bot.engine.events import RECORDING_VERSION, Header, Tick
 from bot.settings import Settings, alert_urls, home, secrets
 from bot.wiring import load_strategy, open_store
@@ -33,7 +34,10 @@ async def run_live(settings: Settings, store_address: str | None) -> None:
         spill = home() / f"unwritten-{hashlib.sha256(store.name.encode()).hexdigest()[:8]}.json"
         recorder = Recorder(home() / "recordings" / f"{clock():%Y%m%dT%H%M%S}Z")
         strategy = load_strategy(settings.strategy.name)
-        daemon = Daemon(settings, strategy, JournalWriter(store, spill), recorder, Alerts(urls, clock), clock)
+        ratings = LiveForecaster(settings, clock)
+        daemon = Daemon(
+            settings, strategy, JournalWriter(store, spill), recorder, Alerts(urls, clock), clock, ratings
+        )
         joiner = daemon.joiner
         context = FeedContext(
             clock, joiner.registry, settings.competitions, joiner.schedule, daemon.open_matches
@@ -52,7 +56,7 @@ async def run_live(settings: Settings, store_address: str | None) -> None:
                 "no_reference_feed",
                 detail="`value` needs a sharper price than ESPN's, so it will give no signal",
             )
-        await daemon.run([*feeds.by_name.values(), ticker(clock, settings.tick_s)])
+        await daemon.run([*feeds.by_name.values(), ratings, ticker(clock, settings.tick_s)])
     finally:
         await store.close()
 

@@ -51,4 +51,6 @@ async def run_demo(
     finally:
         await store.close()
     engine = daemon.engine
-    return run_report(engine, engine.ledger, matches, engine.refusals, daemon.events, simulated=True)
+    return run_report(
+        engine.account, engine.now, engine.ledger, matches, engine.refusals, daemon.events, simulated=True
+    )

@@ -48,6 +48,7 @@ class Forecast(Event, frozen=True, tag="forecast"):
 
     match: str
     rates: Rates
+    error: float = 0.0  # the standard error of each rate's logarithm
 
 
 EngineEvent = Snapshot | Quote | Shot | Witness | Header | Opening | Reload | Tick | Forecast

@@ -1,6 +1,7 @@
 """The fair 1X2 at each snapshot, for `replay --prices`."""
 
 from bot.engine.core import Engine
+from bot.text import cell
 from quarterball.events import Phase, Snapshot
 from quarterball.implied import TYPICAL_MATCH
 from quarterball.inplay import in_play_grid
@@ -22,7 +23,5 @@ def fair_match_odds(engine: Engine, match: Snapshot) -> list[float]:
 
 
 def price_row(engine: Engine, match: Snapshot) -> list[str]:
-    # A leading quote keeps a spreadsheet from running an id as a formula.
-    name = f"'{match.match}" if match.match[0] in "=+-@\t\r" else match.match
     time = match.received.isoformat().replace("+00:00", "Z")
-    return [time, name, *(f"{p:.8f}" for p in fair_match_odds(engine, match))]
+    return [time, cell(match.match), *(f"{p:.8f}" for p in fair_match_odds(engine, match))]

@@ -19,7 +19,7 @@ import numpy as np
 
 from quarterball.inplay import GoalProfile, Half
 from quarterball.markets import Floats
-from quarterball.ratings import FitSettings, Played, fit_ratings
+from quarterball.ratings import FitSettings, Model, Played, fit_ratings
 
 TRAINING_SEASONS = ("2021-2022", "2022-2023", "2023-2024")
 _SLOTS = 65  # minutes in a half, stoppage included
@@ -51,7 +51,7 @@ def read_timelines(folder: Path, seasons: tuple[str, ...]) -> Timelines:
             )
     rates: dict[str, tuple[float, float]] = {}
     for matches in leagues.values():
-        ratings = fit_ratings(list(matches.values()), FitSettings(decay_per_day=0))
+        ratings = fit_ratings(list(matches.values()), FitSettings(Model.GOALS, decay_per_day=0))
         rates |= {key: ratings.rates(match.home, match.away)[:2] for key, match in matches.items()}
     number = {key: index for index, key in enumerate(rates)}
     goals, reds = np.zeros((2, len(rates), 2, 2, _SLOTS))

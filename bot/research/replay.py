@@ -67,7 +67,13 @@ class Replay:
         self._confirm()
         refusals = self._refusals + self.engine.refusals
         return run_report(
-            self.engine, self._reported, self._matches, refusals, self._events, warnings=warnings
+            self.engine.account,
+            self.engine.now,
+            self._reported,
+            self._matches,
+            refusals,
+            self._events,
+            warnings=warnings,
         )
 
     def _engine(self, settings: EngineSettings, ledger: Ledger) -> Engine:

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 
 from msgspec import Struct
 
-from bot.engine.core import Engine
+from bot.engine.account import Account
 from quarterball.journal import ClvAgainst, Status
 from quarterball.markets import Basis, Market, Score, Selection
 from quarterball.proposals import Reason
@@ -54,6 +54,12 @@ class Estimate(Struct):
     mean: float | None
     low: float | None
     high: float | None
+
+    def __str__(self) -> str:
+        if self.mean is None:
+            return "-"
+        interval = "" if self.low is None else f" ({self.low:+.1%} to {self.high:+.1%})"
+        return f"{self.mean:+.1%}{interval} n={self.bets}"
 
 
 class ClvSummary(Struct):
@@ -121,22 +127,32 @@ def _estimate(samples: Sequence[tuple[str, float, float]]) -> Estimate:
     return Estimate(len(samples), count, round(mean, 6), round(mean - reach, 6), round(mean + reach, 6))
 
 
+def roi_of(rows: Iterable[SignalRow]) -> Estimate:
+    settled = (row for row in rows if row.status != Status.VOID)
+    return _estimate([(r.match, float(r.profit), float(r.stake)) for r in settled if r.profit is not None])
+
+
+def clv_of(rows: Iterable[SignalRow]) -> Estimate:
+    return _estimate([(row.match, row.clv, 1.0) for row in rows if row.clv is not None])
+
+
 def _clv_summary(filled: Sequence[SignalRow]) -> ClvSummary:
-    groups: dict[tuple[bool, bool], list[tuple[str, float, float]]] = defaultdict(list)
+    groups: dict[tuple[bool, bool], list[SignalRow]] = defaultdict(list)
     missing: Counter[str] = Counter()
     for row in filled:
         if row.status == Status.VOID or row.clv is None:
             missing["void" if row.status == Status.VOID else str(row.clv_reason)] += 1
         else:
-            groups[row.clv_against == ClvAgainst.OWN_BOOK, row.in_play].append((row.match, row.clv, 1.0))
+            groups[row.clv_against == ClvAgainst.OWN_BOOK, row.in_play].append(row)
     pre_match, in_play, own_pre_match, own_in_play = (
-        _estimate(groups[own_book, live]) for own_book in (False, True) for live in (False, True)
+        clv_of(groups[own_book, live]) for own_book in (False, True) for live in (False, True)
     )
     return ClvSummary(pre_match, in_play, own_pre_match, own_in_play, dict(missing))
 
 
 def run_report(
-    engine: Engine,
+    account: Account,
+    now: datetime,
     ledger: Ledger,
     matches: Collection[str],
     refusals: Mapping[Reason, int],
@@ -151,7 +167,7 @@ def run_report(
     filled = [row for row in rows if row.fill_price is not None]
     settled = [(row, row.profit) for row in filled if row.profit is not None and row.status != Status.VOID]
     summary = Summary(
-        strategy=engine.settings.strategy.name,
+        strategy=account.settings.strategy.name,
         simulated=simulated,
         events=events,
         matches=len(matches),
@@ -160,11 +176,11 @@ def run_report(
         statuses=dict(Counter(row.status for row in rows)),
         staked=sum((row.stake for row, _ in settled), ZERO),
         profit=sum((profit for _, profit in settled), ZERO),
-        bankroll=bankroll(engine.settings.risk, engine.ledger),
-        roi=_estimate([(row.match, float(profit), float(row.stake)) for row, profit in settled]),
+        bankroll=bankroll(account.settings.risk, account.ledger),
+        roi=roi_of(filled),
         clv=_clv_summary(filled),
         refusals=dict(Counter(refusals).most_common()),
-        stopped=engine.ledger.stopped(engine.now),
+        stopped=account.ledger.stopped(now),
         warnings=warnings,
     )
     return RunReport(rows, summary)

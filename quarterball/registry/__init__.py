@@ -1,5 +1,6 @@
 """The competitions that are covered, each source's key for them, and the spellings of their teams."""
 
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,7 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from quarterball.errors import InputError
-from quarterball.teams import bare_key, team_key
+from quarterball.teams import bare_key, squad, team_key
+
+ANYWHERE = "*"
+NATIONAL = "fifa.other"  # national teams, in any competition with no slug of its own
 
 
 class Competition(Struct, frozen=True, forbid_unknown_fields=True):
@@ -18,6 +22,9 @@ class Competition(Struct, frozen=True, forbid_unknown_fields=True):
     teams: tuple[str, ...] = ()  # tables of teams.toml
     neutral: bool = False  # played on neutral grounds, but for the hosts
     football_data: str | None = None
+    understat: str | None = None
+    openfootball: tuple[str, ...] = ()  # its files in a season of the European cups
+    also_called: tuple[str, ...] = ()  # in results files
     the_odds_api: str | None = None
     polymarket: str | None = None  # the `sport` that begins its events' slugs
     kalshi: str | None = None  # its series' ticker, less GAME, SPREAD or TOTAL
@@ -85,16 +92,51 @@ class Registry:
             (slug for slug, known in self.competitions.items() if getattr(known, source) == key), None
         )
 
+    def competition_named(self, name: str, country: str = "", is_national: bool = False) -> str:
+        """The slug for what a results file calls a competition; one that is not known gets one made up."""
+        name = re.sub(r"\s+\d{4}([/-]\d+)?$", "", name.strip())
+        for text in (f"{country} {name}", country) if country else (name,):
+            if slug := self._called.get(team_key(text)):
+                return slug
+        if is_national:
+            return NATIONAL
+        return f"{team_key(country)}.{team_key(name)}"[:100] if name else ""
+
+    @cached_property
+    def _called(self) -> dict[str, str]:
+        return {
+            team_key(name): slug
+            for slug, known in reversed(self.competitions.items())
+            for name in (slug, known.name, known.football_data, known.understat, *known.also_called)
+            if name
+        }
+
+    def worldwide(self, name: str, competition: str) -> tuple[str, str]:
+        """A team's identity with its country, since a Santos plays in both Brazil and Mexico."""
+        if not (nation := competition.partition(".")[0]):  # the file does not say where it is from
+            competition = ANYWHERE
+        team, tables = self.team(name, competition), self._tables(competition)
+        own = [table for table in tables if team in known_teams()[table] or len(tables) == 1]
+        return own[0] if own else " ".join([nation, *sorted(squad(competition))]), self.identity(
+            name, competition
+        )
+
+    def _tables(self, competition: str) -> tuple[str, ...]:
+        if competition == ANYWHERE:
+            return tuple(known_teams())
+        # A lower division's sides go up and down, so it shares the top one's table.
+        slugs = competition, re.sub(r"^([a-z]{3})\.\d$", r"\1.1", competition)
+        return next(filter(None, (self.competitions.get(slug, Competition()).teams for slug in slugs)), ())
+
     def team(self, name: str, competition: str) -> str | None:
         """ESPN's name for a team, if the registry knows this spelling in this competition."""
-        known = self.competitions.get(competition)
-        return _names(known.teams).find(name) if known else None
+        return _names(self._tables(competition)).find(name)
 
     def are_rivals(self, one: str, other: str, competition: str) -> bool:
         """Whether both are known, as two teams. A name of one word may mean another club in each country."""
-        everywhere = _names(tuple(known_teams()))
         teams = {
-            self.team(name, competition) or (" " in name and everywhere.find(name)) for name in (one, other)
+            self.team(name, competition) or (" " in name and self.team(name, ANYWHERE))
+            for name in (one, other)
         }
         return len(teams) == 2 and all(teams)
 

@@ -41,7 +41,7 @@ def test_price_refuses_clearly(arguments):
 
 
 def test_ratings_from_a_season_file_and_from_espn(shared):
-    england = run_json("ratings", shared / "data/football-data/2425/E0.csv")
+    england = run_json("ratings", shared / "data/football-data/2425/E0.csv", "--model", "dixon-coles")
     assert (england["matches"], england["teams"][0]["team"], england["teams"][-1]["team"]) == (
         380,
         "Liverpool",

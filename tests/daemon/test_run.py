@@ -20,6 +20,7 @@ tick_s = 0.05
 competitions = ["fifa.world"]
 polymarket.enabled = false
 kalshi.enabled = false
+data.enabled = false
 [strategy]
 name = "model"
 [espn]

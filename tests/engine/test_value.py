@@ -288,3 +288,17 @@ def test_the_users_own_commission_comes_before_the_markets_base_rate():
     events = quote(-600, "pinnacle", SHARP), quote(-590, "betfair", (2.2, 3.6, 3.6), fee=0.02)
     books = KNOWN_BOOKS | {"betfair": Book(exchange=True, fee=0.08)}
     assert offered(*events, books=books).signals[0].net_price == pytest.approx(1 + 1.2 * 0.92)
+
+
+def test_less_certain_ratings_lower_the_stake_and_leave_the_edge():
+    def signal(error):
+        return (
+            Play(Model())
+            .send(
+                snapshot(-600), Forecast(at(-600), "m", Rates(1.7, 1.1), error), quote(-590, "soft", GENEROUS)
+            )
+            .signals[0]
+        )
+
+    sure, fair, vague = map(signal, (0, 0.05, 0.15))
+    assert (sure.edge, sure.stake > fair.stake > 1.5 * float(vague.stake)) == (vague.edge, True)

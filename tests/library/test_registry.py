@@ -29,6 +29,7 @@ ESPN_LEAGUES = {
     "3927": "ger.2",
     "3931": "ita.2",
 }
+COVERED = {slug for slug, competition in known_competitions().items() if competition.teams}
 PLACEHOLDER = re.compile(r"(Winner|Loser|2nd Place)$|^Third Place Group")
 
 
@@ -83,7 +84,9 @@ def test_no_source_key_is_used_by_two_competitions(registry):
 
 def test_every_competition_has_teams_and_every_table_a_competition():
     competitions = known_competitions().values()
-    assert all(competition.name and competition.teams for competition in competitions)
+    assert all(
+        competition.name and (competition.teams or competition.football_data) for competition in competitions
+    )
     assert {table for competition in competitions for table in competition.teams} == set(known_teams())
 
 
@@ -104,7 +107,7 @@ def test_espn_teams_resolve(registry, shared):
     names = {
         (name, slug)
         for name, slug in espn_teams(shared / "feeds/espn")
-        if slug in registry.competitions and not PLACEHOLDER.search(name)
+        if slug in COVERED and not PLACEHOLDER.search(name)
     }
     assert len(names) > 500
     assert unknown(registry, names) == set()

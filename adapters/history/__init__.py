@@ -1,0 +1,1 @@
+"""Results, fixtures and odds from files, and the downloading of those files."""

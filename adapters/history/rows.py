@@ -1,0 +1,59 @@
+"""What a history file holds, whatever its format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, time
+from pathlib import Path
+
+from adapters.history.odds import NO_ODDS, Odds, OddsLayout
+from quarterball.markets import Score
+from quarterball.results import Pair, Played
+
+
+@dataclass(slots=True)
+class Row:
+    """A match, played or not."""
+
+    competition: str
+    day: date
+    home: str
+    away: str
+    score: Score | None
+    neutral: bool = False
+    uk_time: time | None = None
+    xg: Pair | None = None
+    shots: tuple[tuple[float, ...], tuple[float, ...]] | None = None
+    on_target: Pair | None = None
+    layout: OddsLayout = NO_ODDS
+    cells: Sequence[str] = ()
+
+    def odds(self, *, closing: bool) -> Odds:
+        return Odds(self.layout.closing if closing else self.layout.early, self.cells, self.day)
+
+    def played(self, with_prices: bool) -> Played:
+        assert self.score
+        closing = self.odds(closing=True).rates() if with_prices and self.layout.closing else None
+        fixture = self.day, self.home, self.away, *self.score, self.neutral, self.competition
+        return Played(*fixture, self.xg, self.shots, self.on_target, closing)
+
+
+@dataclass
+class History:
+    path: Path
+    rows: list[Row] = field(default_factory=list)
+    junk: list[str] = field(default_factory=list)  # each cell that is left out, with its place
+
+    def results(self, with_prices: bool = False) -> list[Played]:
+        return [row.played(with_prices) for row in self.rows if row.score]
+
+    @property
+    def unplayed(self) -> int:
+        return sum(not row.score for row in self.rows)
+
+    def notes(self, of_unplayed: bool = True) -> list[str]:
+        notes = (
+            [f"{self.path}: rows with no result: {self.unplayed}"] if of_unplayed and self.unplayed else []
+        )
+        if self.junk:
+            notes.append(f"{self.path}: junk cells left out: {len(self.junk)} ({'; '.join(self.junk[:3])})")
+        return notes

@@ -1,0 +1,116 @@
+"""CSV files and spreadsheets, as rows of text under a header."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from adapters.files import MAX_FILE_BYTES, read_bytes
+from adapters.history.odds import column_key
+from quarterball.errors import InputError
+
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_HEADER_WITHIN_LINES = 30
+_MAX_CELLS = 20_000_000
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)\b")
+
+
+class Table(NamedTuple):
+    place: str
+    header: list[str]  # as written
+    keys: list[str]
+    rows: list[tuple[int, list[str]]]  # numbered, and none shorter than the header
+
+
+def read_tables(path: Path, is_header: Callable[[list[str]], bool]) -> list[Table]:
+    """One for each sheet that has such a header, whatever the separator or the title above it."""
+    if path.suffix.lower() in SPREADSHEETS:
+        found = (
+            _table(f"{path}, sheet {name}", enumerate(rows, 1), is_header) for name, rows in _sheets(path)
+        )
+        return [table for table in found if table]
+    # Old season files hold stray Latin-1 bytes in columns that are not read.
+    lines = io.StringIO(read_bytes(path).decode("utf-8-sig", errors="replace"), newline=None).readlines()
+    for start, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+        for separator in ",;\t|":
+            if "\0" not in line and is_header(list(map(column_key, line.split(separator)))):
+                reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+                try:
+                    table = _table(str(path), ((start + reader.line_num, row) for row in reader), is_header)
+                except csv.Error as error:
+                    raise InputError(f"{path}, line {start + reader.line_num}: {error}") from None
+                return [table] if table else []
+    return []
+
+
+def _table(
+    place: str, rows: Iterable[tuple[int, list[str]]], is_header: Callable[[list[str]], bool]
+) -> Table | None:
+    remaining = iter(rows)
+    for _, (_, header) in zip(range(_HEADER_WITHIN_LINES), remaining, strict=False):
+        if is_header(keys := list(map(column_key, header))):
+            padded = [
+                (n, row if len(row) >= len(keys) else row + [""] * (len(keys) - len(row)))
+                for n, row in remaining
+            ]
+            return Table(place, header, keys, padded)
+    return None
+
+
+def _sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
+    import zipfile
+
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    content = io.BytesIO(read_bytes(path))
+    try:
+        if (
+            zipfile.is_zipfile(content)
+            and sum(x.file_size for x in zipfile.ZipFile(content).filelist) > MAX_FILE_BYTES
+        ):
+            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB once unpacked")
+        content.seek(0)
+        workbook = CalamineWorkbook.from_filelike(content)
+        for name in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(name)
+            if sheet.total_height * sheet.total_width > _MAX_CELLS:
+                raise InputError(f"{path}, sheet {name}: over the limit of {_MAX_CELLS:,} cells")
+            yield name, [list(map(str, row)) for row in sheet.to_python(skip_empty_area=False)]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not a spreadsheet that can be read: {error}") from None
+
+
+def is_day_first(texts: Iterable[str], football_data: bool) -> bool:
+    found = [parts for text in sorted(texts) if (parts := _DAY_AND_MONTH.match(text))]
+    day_first, month_first = (any(int(parts[place]) > 12 for parts in found) for place in (1, 2))
+    if day_first != month_first:
+        return day_first
+    if day_first:
+        raise InputError("some dates put the day first and some the month; write them as YYYY-MM-DD")
+    if football_data or all(int(parts[1]) == int(parts[2]) for parts in found):
+        return True
+    raise InputError(f"dates such as {found[0][0]} could put the day or the month first; write YYYY-MM-DD")
+
+
+def read_day(text: str, day_first: bool) -> date:
+    try:
+        if parts := _DAY_AND_MONTH.match(text):
+            day, month = (parts[1], parts[2]) if day_first else (parts[2], parts[1])
+            year = int(parts[3])
+            found = date(year if year > 99 else year + (2000 if year < 70 else 1900), int(month), int(day))
+        elif re.match(r"\d{4}-\d\d-\d\d(\b|T)", text):
+            found = date.fromisoformat(text[:10])
+        else:
+            from dateutil import parser
+
+            # dateutil fills a missing part from its default, so two defaults must agree.
+            fillers = map(datetime.fromordinal, (730120, 730520))
+            (found,) = {parser.parse(text, default=filler, ignoretz=True).date() for filler in fillers}
+        if 1850 <= found.year <= 2200:
+            return found
+    except (ValueError, OverflowError):
+        pass
+    raise InputError(f"{text!r} is not a date; write it as YYYY-MM-DD")

@@ -1,0 +1,1 @@
+"""Walk-forward runs over history files, through the engine."""

@@ -1,0 +1,197 @@
+"""The `predict` command."""
+
+from datetime import UTC, date, datetime
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from adapters.history.odds import BEST
+from adapters.history.rows import History, Row
+from bot.backtest.market import OPTIMISTIC, Fixture, match_id
+from bot.backtest.run import Backtest
+from bot.cli.markets import every_market, print_markets
+from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json, print_table, warn
+from bot.cli.sources import BetAt, ModelName, books_in, chosen_rater
+from bot.history import load_history
+from bot.settings import Settings, load_settings, with_model, with_strategy
+from bot.text import printable
+from quarterball.errors import InputError
+from quarterball.grid import dixon_coles
+from quarterball.journal import Signal
+from quarterball.odds import format_price
+from quarterball.ratings import Rater
+
+_GRID_GOALS = 7
+_OLD_DAYS = 30
+
+
+def predict(
+    *fixture: str,
+    history: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
+    competition: str | None = None,
+    day: Annotated[date | None, Parameter(name="--date")] = None,
+    neutral: bool = False,
+    model: ModelName = None,
+    strategy: StrategyName = None,
+    bet_at: BetAt = None,
+    store: StoreAddress = None,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Price a fixture, or a file of fixtures, from the ratings.
+
+    Parameters
+    ----------
+    fixture
+        HOME AWAY, or a fixtures file.
+    history
+        Results files, or folders of them. With none, what the daemon rates from.
+    competition
+        Such as uefa.champions. By default, the home side's league.
+    day
+        The day of the match, YYYY-MM-DD; only earlier results count. By default, today.
+    neutral
+        It is on neutral ground.
+    """
+    if len(fixture) not in (1, 2):
+        raise InputError('give HOME AWAY, as in "Man City" Arsenal, or one fixtures file')
+    settings = with_model(with_strategy(load_settings(config), strategy), model)
+    rater, registry = chosen_rater(settings, history or (), store, warn), settings.known()
+    slug = registry.competition_named(competition or "")
+    if len(fixture) == 1:
+        listed = load_history(Path(fixture[0]), registry, slug)
+        for note in listed.notes(of_unplayed=False):
+            warn(note)
+        rows = [row for row in listed.rows if not row.score] or listed.rows
+    else:
+        day = day or datetime.now(UTC).date()
+        home, away = (_known_team(rater, name, slug, day) for name in fixture)
+        if home[0] == away[0]:
+            raise InputError("a match needs two teams")
+        rows = [Row(slug or home[1], day, home[0], away[0], None, neutral)]
+        listed = History(Path(), rows)
+    fixtures = [
+        Fixture(
+            match_id(row),
+            row,
+            rater.outlook(row.competition, row.day, row.home, row.away, row.neutral, row.day),
+        )
+        for row in rows
+    ]
+    _warn_of_gaps(fixtures, rater)
+    test = Backtest(settings.engine, books_in([listed], bet_at, settings), warn)
+    test.run(fixtures, settle=False)
+    bets = [entry for entry in test.main.entries if isinstance(entry, Signal)]
+    priced = [_priced(one) for one in fixtures if one.outlook]
+    if json:
+        print_json({"fixtures": priced, "bets": bets})
+        return
+    if len(fixture) == 2:
+        _print_one(priced[0], settings)
+    else:
+        _print_many(priced, settings)
+    if test.events:
+        _print_bets(bets, settings)
+        print(OPTIMISTIC if BEST in test.books else "", "Prices in a file may be gone by now.")
+
+
+def _known_team(rater: Rater, name: str, competition: str, day: date) -> tuple[str, str]:
+    """Its name in the ratings, and its league."""
+    teams = {team: rating.league for table in rater.tables(day) for team, rating in table.teams.items()}
+    if not teams:
+        raise InputError(f"there is no finished match before {day}")
+    found = {
+        own for league in {competition, *teams.values()} if (own := rater.results.name(name, league)) in teams
+    }
+    if name in teams or len(found) == 1:
+        name = name if name in teams else found.pop()
+        return name, teams[name]
+    close = sorted(found) or get_close_matches(name.title(), teams, 3, 0.5)
+    raise InputError(
+        f"no one team is called {name!r}" + (f"; did you mean {' or '.join(close)}?" if close else "")
+    )
+
+
+def _warn_of_gaps(fixtures: list[Fixture], rater: Rater) -> None:
+    if unrated := [one.row for one in fixtures if not one.outlook]:
+        leagues = ", ".join(dict.fromkeys(row.competition or "-" for row in unrated))
+        if len(unrated) == len(fixtures):
+            raise InputError(
+                f"no results link these teams ({leagues}); add their history, or the cups that they share"
+            )
+        warn(f"fixtures with no ratings, for want of history: {len(unrated)} ({leagues})")
+    for one in fixtures:
+        if one.outlook and not one.outlook.matches:
+            warn(f"{one.row.home} v {one.row.away}: a side with no recent results is priced as a newcomer")
+    last = rater.fitter.last_day
+    if last and (fixtures[0].row.day - last).days > _OLD_DAYS:
+        warn(f"the latest result is of {last}")
+
+
+def _priced(fixture: Fixture) -> dict[str, Any]:
+    assert fixture.outlook
+    row, (rates, error, matches) = fixture.row, fixture.outlook
+    grid = dixon_coles(*rates)
+    return {
+        "date": row.day,
+        "competition": row.competition,
+        "home": row.home,
+        "away": row.away,
+        "rates": rates[:2],
+        "rho": rates.rho,
+        "error": error,
+        "newcomer": not matches,
+        **every_market(grid),
+        "grid": grid.cells[:_GRID_GOALS, :_GRID_GOALS].tolist(),
+    }
+
+
+def _print_one(priced: dict[str, Any], settings: Settings) -> None:
+    home, away = priced["rates"]
+    title = f"{priced['home']} v {priced['away']}: {home:.2f} v {away:.2f} expected goals"
+    title += f", each ±{priced['error']:.0%}"
+    print_markets(priced, title, settings.odds_format)
+    rows = ([goals, *(f"{p:.1%}" for p in chances)] for goals, chances in enumerate(priced["grid"]))
+    print_table(
+        f"Scores: {printable(priced['home'])} down, {printable(priced['away'])} across",
+        ["", *map(str, range(_GRID_GOALS))],
+        rows,
+    )
+
+
+def _print_many(fixtures: list[dict[str, Any]], settings: Settings) -> None:
+    def row(priced: dict[str, Any]) -> list[object]:
+        line, handicap = min(priced["handicap"].items(), key=lambda item: abs(item[1][0] - 2))
+        prices = *priced["1x2"], priced["total"]["2.5"][0], priced["both_teams_to_score"][0], handicap[0]
+        goals = "{:.2f} v {:.2f}".format(*priced["rates"])
+        return [
+            priced["date"],
+            f"{priced['home']} v {priced['away']}",
+            goals,
+            *(format_price(p, settings.odds_format) for p in prices),
+            line,
+        ]
+
+    columns = "Date", "Match", "Goals", "Home", "Draw", "Away", "Over 2.5", "Both score", "Home", "at line"
+    print_table("Fair prices from the ratings (--json has every market)", columns, map(row, fixtures), 2)
+
+
+def _print_bets(bets: list[Signal], settings: Settings) -> None:
+    rows = [
+        (
+            f"{bet.home} v {bet.away}",
+            bet.slip,
+            bet.book,
+            *(
+                format_price(price, settings.odds_format)
+                for price in (bet.price, bet.fair_price, bet.min_price)
+            ),
+            f"{bet.edge:.1%}",
+            bet.stake,
+        )
+        for bet in bets
+    ]
+    title = f"Bets by the strategy {Path(settings.strategy.name).name}" + ("" if bets else ": none")
+    print_table(title, ("Match", "Bet", "Book", "Price", "Fair", "Lowest", "Edge", "Stake"), rows, 3)

@@ -1,0 +1,82 @@
+"""The live daemon's ratings: downloaded and refitted aside, so that no quote waits for them."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import date, datetime
+
+import structlog
+
+from adapters.feed import Emit
+from adapters.history.downloads import plan_downloads
+from adapters.history.update import update
+from adapters.streaming import first_to_end
+from bot.forecaster import Forecaster
+from bot.history import downloaded_histories, played_in, rater_of
+from bot.settings import Settings, home
+from quarterball.ratings import Played, Rater
+
+log = structlog.get_logger()
+
+
+class LiveForecaster(Forecaster):
+    def __init__(self, settings: Settings, clock: Callable[[], datetime]) -> None:
+        super().__init__(settings)
+        self._clock, self._as_of = clock, date.min
+        self._downloaded: list[list[Played]] = []
+
+    def _current(self, as_of: date) -> tuple[Rater | None, date | None]:
+        return self._rater, self._as_of  # live, every result known is in the past
+
+    async def __call__(self, _: Emit) -> None:
+        await first_to_end(self._keep_downloaded(), self._keep_fitted())
+
+    async def _keep_downloaded(self) -> None:
+        settings, data = self._settings, self._settings.data
+        await self._load()
+        while data.enabled:
+            planned = plan_downloads(data, settings.known(), settings.competitions)
+            outcomes = await update(planned, home() / "history", data, settings.known())
+            if any(outcome.status == "downloaded" for outcome in outcomes):
+                await self._load()
+            if failed := [outcome for outcome in outcomes if outcome.status == "failed"]:
+                fallback = (
+                    "ratings use the copies already here"
+                    if self._downloaded
+                    else "pricing from the market alone"
+                )
+                cause = f"{failed[0].name}: {failed[0].detail}"
+                log.warning("history_unavailable", files=len(failed), detail=f"{cause}; {fallback}")
+            await asyncio.sleep(data.refresh_s)
+        await asyncio.Future()
+
+    async def _load(self) -> None:
+        def read() -> list[list[Played]]:
+            histories = downloaded_histories(
+                self._settings, lambda note: log.warning("history_problem", detail=note)
+            )
+            return played_in(histories, self._settings)
+
+        self._downloaded = await asyncio.to_thread(read)
+        self._is_outdated = True
+
+    async def _keep_fitted(self) -> None:
+        while True:
+            tomorrow = date.fromordinal(self._clock().toordinal() + 1)
+            if self._is_outdated or tomorrow != self._as_of:
+                self._is_outdated = False
+                sources = [*self._downloaded, *self._files, list(self._journal.played.values())]
+                try:
+                    rater = await asyncio.to_thread(self._fit, sources, tomorrow) if any(sources) else None
+                except Exception as error:
+                    rater = None
+                    log.error("ratings_failed", detail=f"{error}; pricing from the market alone")
+                self._rater, self._as_of = rater, tomorrow
+            await asyncio.sleep(self._settings.tick_s)
+
+    def _fit(self, sources: list[list[Played]], as_of: date) -> Rater:
+        rater = rater_of(sources, self._settings)
+        teams = sum(len(table.teams) for table in rater.tables(as_of))
+        log.info("ratings_fitted", matches=len(rater.results), teams=teams)
+        for name in rater.strangers():
+            log.warning("adjustment_unused", detail=f"no result names {name!r}")
+        return rater

@@ -1,0 +1,126 @@
+"""Finished matches from any number of sources, each counted once and each team under one name."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
+
+from quarterball.grid import Rates
+from quarterball.registry import Registry
+from quarterball.teams import bare_key
+
+Pair = tuple[float, float]
+
+
+class Played(NamedTuple):
+    """A finished match's score after 90 minutes, and whatever else is known of how good each side was."""
+
+    day: date
+    home: str
+    away: str
+    home_goals: int
+    away_goals: int
+    neutral: bool = False
+    competition: str = ""
+    xg: Pair | None = None
+    shots: tuple[tuple[float, ...], tuple[float, ...]] | None = None  # each shot's xG
+    on_target: Pair | None = None
+    closing: Rates | None = None  # implied by its closing prices
+
+    @property
+    def turned(self) -> "Played":
+        pairs = {name: pair[::-1] for name in ("xg", "shots", "on_target") if (pair := getattr(self, name))}
+        closing = self.closing and Rates(self.closing.away, self.closing.home, self.closing.rho)
+        return Played(
+            self.day,
+            self.away,
+            self.home,
+            self.away_goals,
+            self.home_goals,
+            self.neutral,
+            self.competition,
+            closing=closing,
+            **pairs,
+        )
+
+
+def country(competition: str) -> str:
+    return competition.partition(".")[0]
+
+
+def tier(competition: str) -> int | None:
+    """1 for a top division. None for a cup, or for national teams."""
+    found = re.fullmatch(r"[a-z]{3}\.(\d)", competition)
+    return int(found[1]) if found else None
+
+
+class Results:
+    """Sources date a match up to a day apart, and may list a neutral one either way round."""
+
+    def __init__(self, registry: Registry | None = None) -> None:
+        self.joined = self.disputed = 0  # matches seen again, and those of them with another score
+        self._registry = registry or Registry()
+        self._matches: dict[tuple[str, str, int], Played] = {}
+        self._names: dict[tuple[str, str], str] = {}  # by identity
+        self._spelt: dict[tuple[str, str], str] = {}  # by spelling and competition
+        self._bare: dict[str, set[str]] = {}
+
+    def __len__(self) -> int:
+        return len(self._matches)
+
+    def name(self, team: str, competition: str = "") -> str:
+        """The name that a team is rated under: its first spelling."""
+        if known := self._spelt.get((team, competition)):
+            return known
+        identity = self._registry.worldwide(team, competition)
+        if not country(competition) and len(alike := self._bare.get(bare_key(team), ())) == 1:
+            self._names.setdefault(identity, next(iter(alike)))
+        if identity not in self._names:
+            is_taken = team in self._bare.get(bare_key(team), ())
+            self._names[identity] = f"{team} ({competition})" if is_taken else team
+        name = self._spelt[team, competition] = self._names[identity]
+        self._bare.setdefault(bare_key(team), set()).add(name)
+        return name
+
+    def add(self, matches: Iterable[Played]) -> None:
+        """One source's. Its score replaces an earlier source's, and the rest is pooled."""
+        added: dict[tuple[str, str, int], Played] = {}
+        for match in matches:
+            home, away = self.name(match.home, match.competition), self.name(match.away, match.competition)
+            if home == away:
+                continue
+            if (home, away) != match[1:3]:
+                match = match._replace(home=home, away=away)
+            day = match.day.toordinal()
+            if known := added.get((home, away, day)) or self._take(home, away, day):
+                match = self._pooled(known, match)
+            added[match.home, match.away, match.day.toordinal()] = match
+        self._matches |= added
+
+    def all(self) -> list[Played]:
+        return list(self._matches.values())
+
+    def _take(self, home: str, away: str, day: int) -> Played | None:
+        for near in (day, day - 1, day + 1):
+            if known := self._matches.pop((home, away, near), None) or self._matches.pop(
+                (away, home, near), None
+            ):
+                return known
+        return None
+
+    def _pooled(self, known: Played, new: Played) -> Played:
+        if new.home != known.home:
+            new = new.turned._replace(neutral=True)
+        self.joined += 1
+        self.disputed += known[3:5] != new[3:5]
+        # The later of two dates, so that no fit sees the match before it was played.
+        return Played(
+            max(known.day, new.day),
+            *new[1:5],
+            new.neutral or known.neutral,
+            known.competition or new.competition,
+            new.xg or known.xg,
+            new.shots or known.shots,
+            new.on_target or known.on_target,
+            new.closing or known.closing,
+        )
