@@ -6,7 +6,7 @@ from typing import TypeVar
 import aiohttp
 
 from adapters.feed import FeedError, FeedState
-from adapters.pace import USER_AGENT, FeedSettings
+from adapters.pace import USER_AGENT, SourceSettings
 from quarterball.errors import InputError
 
 MAX_RESPONSE_BYTES = 32 * 2**20  # after decompression; a whole season's scoreboard is about 3 MiB
@@ -20,7 +20,7 @@ class Http:
     def __init__(
         self,
         section: str,
-        settings: FeedSettings,
+        settings: SourceSettings,
         hints: Mapping[int | str, str] | None = None,
         user_agent: str = USER_AGENT,
         on_headers: Callable[[Mapping[str, str]], None] = lambda _: None,

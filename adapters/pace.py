@@ -19,9 +19,12 @@ LONGEST_MATCH = timedelta(hours=4)  # from the scheduled kick-off, with a late s
 _WARM_UP_S = 300  # quick polls start early enough to catch the closing price
 
 
-class FeedSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+class SourceSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     enabled: bool = True
     timeout_s: Seconds = 10
+
+
+class FeedSettings(SourceSettings, frozen=True, forbid_unknown_fields=True, kw_only=True):
     retry_s: Seconds = 10
     max_backoff_s: Seconds = 300
 

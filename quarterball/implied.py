@@ -20,6 +20,7 @@ from quarterball.grid import (
     Rates,
     ScoreGrid,
     bounded_rho,
+    dixon_coles,
     stake_shares,
 )
 from quarterball.markets import Floats, Market, Payoff, payoffs
@@ -63,6 +64,17 @@ def implied_rates(
     if not wanted:
         raise InputError("goal rates need at least one market's prices")
     return fit_rates(wanted, rho)
+
+
+def rates_and_rho(match_odds: Sequence[float], total: Target) -> Rates:
+    """From de-vigged probabilities. The balance and the total fix the rates, and then the draw fixes rho."""
+    home, draw, away = match_odds
+    wanted, rho = (Target(payoffs(Market.HANDICAP, 0.0)[0], home / (home + away)), total), DEFAULT_RHO
+    for _ in range(2):
+        rates = fit_rates(wanted, rho)
+        per_rho = -2 * rates.home * rates.away * math.exp(-rates.home - rates.away)
+        rho = min(max(rho + (draw - dixon_coles(*rates).match_odds()[1]) / per_rho, -0.3), 0.15)
+    return Rates(rates.home, rates.away, rho)
 
 
 @lru_cache(maxsize=256)

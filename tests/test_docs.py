@@ -65,6 +65,11 @@ def test_the_fixtures_page_lists_every_competition_and_its_example_loads(tmp_pat
     )
 
 
+def test_the_example_adjustment_loads(tmp_path):
+    (tmp_path / "settings.toml").write_text(example("ratings.md", "toml"))
+    assert load_settings(tmp_path / "settings.toml").ratings.adjustments[0].attack == 0.93
+
+
 def test_the_example_strategy_backs_only_unders(tmp_path):
     (tmp_path / "unders.py").write_text(example("extending.md", "python"))
     totals = (

@@ -6,14 +6,14 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from adapters.pace import FeedSettings, Seconds
+from adapters.pace import Seconds, SourceSettings
 from quarterball.registry import NATIONAL, Registry
 from quarterball.results import country, tier
 
 _WHOLE_HISTORY_CODES = ("ARG", "BRA", "JPN", "MEX", "USA")  # one file holds every season
 
 
-class DataSettings(FeedSettings, frozen=True, forbid_unknown_fields=True, kw_only=True):
+class DataSettings(SourceSettings, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """An empty address turns that source off."""
 
     football_data_url: str = "https://www.football-data.co.uk"

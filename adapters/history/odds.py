@@ -10,7 +10,7 @@ from typing import NamedTuple
 from quarterball.devig import devig, margin
 from quarterball.events import MAX_LINE
 from quarterball.grid import Rates
-from quarterball.implied import fit_rates, targets
+from quarterball.implied import fit_rates, rates_and_rho, targets
 from quarterball.markets import Market
 
 BEST, AVERAGE, UNNAMED = "best", "average", "bookmaker"
@@ -185,6 +185,10 @@ class Odds(NamedTuple):
         return self.reference(market) or min(sound, key=lambda priced: margin(priced.prices), default=None)
 
     def rates(self) -> Rates | None:
-        found = [self.benchmark(market) for market in (Market.MATCH_ODDS, Market.TOTAL)]
-        wanted = [target for x in found if x for target in targets(x.market, x.line, devig(x.prices))]
-        return fit_rates(wanted) if found[0] else None
+        if not (result := self.benchmark(Market.MATCH_ODDS)):
+            return None
+        if total := self.benchmark(Market.TOTAL):
+            return rates_and_rho(
+                devig(result.prices), targets(Market.TOTAL, total.line, devig(total.prices))[0]
+            )
+        return fit_rates(targets(Market.MATCH_ODDS, None, devig(result.prices)))

@@ -83,6 +83,6 @@ def match_id(row: Row) -> str:
 
 
 OPTIMISTIC = (
-    f"`{BEST}` is the highest price at any bookmaker. That is optimistic: it takes an account everywhere, "
+    f"The book called {BEST} is the highest price anywhere. That is optimistic: it takes an account everywhere, "
     "some of those prices were errors, and winners are soon limited."
 )

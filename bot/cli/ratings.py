@@ -110,7 +110,9 @@ def leagues(
         "Linked",
     )
     print_table("Leagues, each over its last year", columns, map(_league, rows))
-    print("Intervals are 95%. The last four are fitted; strength compares only within a linked set.")
+    print(
+        "Intervals are 95%. Home advantage, rho and strength are fitted. Strength compares only linked leagues."
+    )
 
 
 def _league(row: LeagueRow) -> list[object]:

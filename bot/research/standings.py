@@ -11,7 +11,7 @@ from quarterball.errors import InputError
 from quarterball.ratings import Played, Rater, Ratings
 from quarterball.results import tier
 
-_YEAR = timedelta(days=365)
+_YEAR = timedelta(days=350)  # short of the last round of the season before
 _LUCK_MATCHES, _LEAST_LUCK_MATCHES = 20, 5
 
 

@@ -149,7 +149,7 @@ def test_sources_join_and_their_scores_agree(shared):
     )
     assert share > 0.999
     assert sorted(disputes) == [((0, 2), (1, 1)), ((0, 3), (2, 1))]  # two that were awarded
-    espn = played(shared / "feeds/espn/summaries")
+    espn = played(*shared.glob("feeds/espn/summaries/*/*.json.gz"))
     assert joins(leagues, [match for match in espn if match.competition.startswith("ita")]) == (1, [])
     nations = [match for match in espn if not match.competition.startswith("ita")]
     share, disputes = joins(played(shared / "data/international/results.csv.gz"), nations)

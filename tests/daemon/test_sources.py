@@ -45,7 +45,8 @@ async def world(shared, mosquitto, tmp_path, monkeypatch):
         daemons = []
 
         def daemon(*only, top="", **changes):
-            text = f'log_format = "json"\ntick_s = 0.1\ncompetitions = ["fifa.world"]\ndata.enabled = false\n{top}\n'
+            text = f'log_format = "json"\ntick_s = 0.1\ncompetitions = ["fifa.world"]\n{top}\n'
+            text += "data.enabled = false\n"
             for name, pace in PACE.items():
                 terms = QUICK | pace | addresses[name] | {"enabled": not only or name in ("espn", *only)}
                 terms |= changes.get(name, {})

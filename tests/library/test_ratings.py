@@ -9,7 +9,9 @@ from adapters.history.read import read_history
 from bot.research.fit_inplay import TRAINING_SEASONS, fit_profile, read_timelines
 from quarterball.errors import InputError
 from quarterball.grid import Rates, dixon_coles
+from quarterball.implied import Target, rates_and_rho
 from quarterball.inplay import PROFILE
+from quarterball.markets import Market, payoffs
 from quarterball.ratings import Adjustment, FitSettings, Model, Played, Rater, fit_ratings
 from quarterball.ratings.run_in import run_in
 from quarterball.results import Results
@@ -133,6 +135,12 @@ def test_each_league_has_its_own_level_home_advantage_and_rho():
     assert (first.home_advantage, second.home_advantage) == pytest.approx((2, 1), abs=0.12)
     assert (first.average_goals, second.average_goals) == pytest.approx((1.41, 1), abs=0.05)
     assert first.rho < second.rho - 0.1
+
+
+def test_a_closing_1x2_and_total_give_back_their_rates_and_rho():
+    grid, over = dixon_coles(1.9, 0.9, -0.14), payoffs(Market.TOTAL, 2.5)[0]
+    found = rates_and_rho(grid.match_odds(), Target(over, grid.chance(over).probability))
+    assert found == pytest.approx((1.9, 0.9, -0.14), abs=0.003)
 
 
 def test_cup_matches_link_two_leagues():

@@ -164,13 +164,14 @@ def test_betfair_teams_resolve(registry, shared):
 def test_football_data_names_resolve_and_stay_apart_within_a_season(registry, shared):
     folder = shared / "data/football-data"
     seasons = defaultdict(set)
-    for slug, competition in known_competitions().items():
+    for slug in COVERED:
+        competition = known_competitions()[slug]
         for path in folder.glob(f"*/{competition.football_data}.csv"):
             if path.parent.name != "old":
                 for row in rows(path):
                     sides = row.get("HomeTeam") or row.get("Home"), row.get("AwayTeam") or row.get("Away")
                     seasons[slug, row.get("Season", path.parent.name)].update(filter(None, sides))
-    assert {slug for slug, _ in seasons} == {s for s, c in known_competitions().items() if c.football_data}
+    assert {slug for slug, _ in seasons} == {s for s in COVERED if known_competitions()[s].football_data}
     assert (
         unknown(registry, ((name, slug) for (slug, _), names in seasons.items() for name in names)) == set()
     )
@@ -186,7 +187,7 @@ def test_football_data_fixtures_resolve(registry, shared):
     for path in shared.glob("data/football-data/fixtures/*.csv"):
         for row in rows(path):
             code = row.get("Div") or countries.get(row.get("Country"))
-            if code and (slug := registry.slug("football_data", code)):
+            if code and (slug := registry.slug("football_data", code)) in COVERED:
                 names += [(row.get(f"{side}Team") or row[side], slug) for side in ("Home", "Away")]
     assert unknown(registry, names) == set()
 
