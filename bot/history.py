@@ -85,7 +85,9 @@ class JournalResults:
 
 
 def played_in(histories: Iterable[History], settings: Settings) -> list[list[Played]]:
-    return [history.results(settings.ratings.model == Model.BLEND) for history in histories]
+    """Scores with extra time in them go first, so that any other source's replace them."""
+    ordered = sorted(histories, key=lambda history: not history.has_extra_time)
+    return [history.results(settings.ratings.model == Model.BLEND) for history in ordered]
 
 
 def rater_of(sources: Sequence[Sequence[Played]], settings: Settings) -> Rater:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from functools import lru_cache
 from operator import mul
 
 from quarterball.errors import InputError
@@ -28,26 +27,41 @@ def margin(prices: Sequence[float]) -> float:
 
 def devig(prices: Sequence[float], method: DevigMethod = DEFAULT_METHOD) -> list[float]:
     """Probabilities that sum to one, from the decimal price of every selection."""
-    return list(_devig(tuple(prices), method))
-
-
-@lru_cache(maxsize=16_384)  # a feed repeats most of its prices
-def _devig(prices: tuple[float, ...], method: DevigMethod) -> list[float]:
     implied = [1 / price for price in prices if 1 < price < math.inf]
     if len(implied) < max(len(prices), 2):
         raise InputError(f"a book needs two or more decimal prices, each over 1, not {list(prices)}")
-    booksum = sum(implied)
+    method = DevigMethod(method)
+    fair = implied if method == DevigMethod.MULTIPLICATIVE else _METHODS[method](implied)
+    total = sum(fair)
+    return [p / total for p in fair]
 
-    def power(exponent: float) -> tuple[list[float], float]:
+
+def _power(implied: list[float]) -> list[float]:
+    logs = list(map(math.log, implied))
+
+    def curve(exponent: float) -> tuple[list[float], float]:
         fair = [q**exponent for q in implied]
-        return fair, sum(map(mul, fair, map(math.log, implied)))
+        return fair, sum(map(mul, fair, logs))
 
-    def odds_ratio(ratio: float) -> tuple[list[float], float]:
+    # The logarithm of the sum is nearly straight in the exponent, so this start is nearly the answer.
+    booksum = sum(implied)
+    start = 1 - math.log(booksum) * booksum / sum(map(mul, implied, logs))
+    return _solve(curve, start=max(start, 0.01), low=0.0, high=math.inf)
+
+
+def _odds_ratio(implied: list[float]) -> list[float]:
+    def curve(ratio: float) -> tuple[list[float], float]:
         fair = [q / (ratio * (1 - q) + q) for q in implied]
         return fair, -sum([p * (1 - p) for p in fair]) / ratio
 
-    def shin(insiders: float) -> tuple[list[float], float]:
-        # Shin (1993): (1 - z) p^2 + z p = q^2 / booksum. An under-round book has a negative z.
+    return _solve(curve, start=1.0, low=0.0, high=math.inf)
+
+
+def _shin(implied: list[float]) -> list[float]:
+    """Shin (1993): (1 - z) p^2 + z p = q^2 / booksum. An under-round book has a negative z."""
+    booksum = sum(implied)
+
+    def curve(insiders: float) -> tuple[list[float], float]:
         fair, slope = [], 0.0
         for q in implied:
             root = math.sqrt(max(insiders**2 + 4 * (1 - insiders) * q * q / booksum, 1e-300))
@@ -56,17 +70,10 @@ def _devig(prices: tuple[float, ...], method: DevigMethod) -> list[float]:
             slope -= p * (1 - p) / root
         return fair, slope
 
-    match DevigMethod(method):
-        case DevigMethod.MULTIPLICATIVE:
-            fair = implied
-        case DevigMethod.POWER:
-            fair = _solve(power, start=1.0, low=0.0, high=math.inf)
-        case DevigMethod.ODDS_RATIO:
-            fair = _solve(odds_ratio, start=1.0, low=0.0, high=math.inf)
-        case DevigMethod.SHIN:
-            fair = _solve(shin, start=0.0, low=-1e6, high=1.0)
-    total = sum(fair)
-    return [p / total for p in fair]
+    return _solve(curve, start=0.0, low=-1e6, high=1.0)
+
+
+_METHODS = {DevigMethod.POWER: _power, DevigMethod.ODDS_RATIO: _odds_ratio, DevigMethod.SHIN: _shin}
 
 
 def _solve(curve: _Curve, start: float, low: float, high: float) -> list[float]:

@@ -85,13 +85,8 @@ def _shares_by_side(bets: tuple[Payoff, ...]) -> tuple[Floats, list[float]]:
     return shares.transpose(1, 0, 2).reshape(SIZE, -1).copy(), by_rho.tolist()
 
 
-def fit_rates(wanted: Sequence[Target], rho: float = DEFAULT_RHO) -> Rates:
+def fit_rates(wanted: Sequence[Target], rho: float = DEFAULT_RHO, last_step: float = 1e-4) -> Rates:
     """Gauss-Newton on the log rates. What the prices leave open stays near a typical match."""
-    return _fit_rates(tuple(wanted), rho)
-
-
-@lru_cache(maxsize=1024)
-def _fit_rates(wanted: tuple[Target, ...], rho: float) -> Rates:
     bets, probabilities = zip(*wanted, strict=True)
     shares, by_rho = _shares_by_side(bets)
     count = len(bets)
@@ -127,7 +122,7 @@ def _fit_rates(wanted: tuple[Target, ...], rho: float) -> Rates:
         scale = min(1.0, 0.8 / longest) if longest else 1.0
         home = min(max(home * math.exp(scale * home_step), MIN_RATE), MAX_RATE)
         away = min(max(away * math.exp(scale * away_step), MIN_RATE), MAX_RATE)
-        if longest < 1e-4:
+        if longest < last_step:
             break
     return Rates(home, away, rho)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from quarterball.grid import Rates
 from quarterball.registry import Registry
-from quarterball.teams import bare_key
+from quarterball.teams import bare_key, squad
 
 Pair = tuple[float, float]
 
@@ -73,7 +73,10 @@ class Results:
         if known := self._spelt.get((team, competition)):
             return known
         identity = self._registry.worldwide(team, competition)
-        if not country(competition) and len(alike := self._bare.get(bare_key(team), ())) == 1:
+        if (
+            not (country(competition) or squad(competition))
+            and len(alike := self._bare.get(bare_key(team), ())) == 1
+        ):
             self._names.setdefault(identity, next(iter(alike)))
         if identity not in self._names:
             is_taken = team in self._bare.get(bare_key(team), ())

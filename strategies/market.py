@@ -166,7 +166,8 @@ def _misses(grid: ScoreGrid, quoted: Sequence[_Quoted]) -> list[float]:
 @lru_cache(maxsize=1024)
 def _fit(quoted: tuple[_Quoted, ...], rates: Rates | None, situation: Situation) -> MarketView:
     wanted, _, weights = zip(*quoted, strict=True)
-    start = in_play_grid(rates, situation) if rates else dixon_coles(*fit_rates(wanted))
+    # Rough rates will do, since the grid is then tilted to the prices.
+    start = in_play_grid(rates, situation) if rates else dixon_coles(*fit_rates(wanted, last_step=0.1))
     heaviest = max(weights)
     grid, misfit = fit_grid(start, wanted, [weight / heaviest for weight in weights])
     grid.cells.flags.writeable = grid.flat.flags.writeable = False  # callers share the cached grid

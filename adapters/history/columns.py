@@ -17,10 +17,10 @@ from quarterball.teams import team_key
 
 _NAMES = {
     "date": ("date", "matchdate", "datetime", "kickoff", "day"),
-    "home": ("hometeam", "home", "ht", "hteam", "team1"),
-    "away": ("awayteam", "away", "at", "ateam", "team2"),
-    "home_goals": ("fthg", "hg", "hgft", "homegoals", "homescore", "hgoals", "score1"),
-    "away_goals": ("ftag", "ag", "agft", "awaygoals", "awayscore", "agoals", "score2"),
+    "home": ("hometeam", "home", "hteam", "team1", "ht"),
+    "away": ("awayteam", "away", "ateam", "team2", "at"),
+    "home_goals": ("fthg", "hg", "hgft", "homegoals", "homescore", "goalshome", "hgoals", "score1"),
+    "away_goals": ("ftag", "ag", "agft", "awaygoals", "awayscore", "goalsaway", "agoals", "score2"),
     "score": ("score", "ft", "finalscore"),
     "neutral": ("neutral",),
     "competition": ("div", "league", "competition", "tournament", "division"),
@@ -66,6 +66,8 @@ class _Reader:
                 raise InputError(f"{table.place}: two columns are named {table.header[place]!r}")
         if ("home_goals" in self._places) != ("away_goals" in self._places):
             raise InputError(f"{table.place}: it has a column for one side's goals, and none for the other's")
+        history.lacks_goals = self._places.keys().isdisjoint(("home_goals", "score"))
+        history.has_extra_time = "tournament" in keys and "neutral" in keys  # as the international results do
         self._layout = OddsLayout(keys, is_timed="hgft" not in keys)
         self._days: dict[str, date] = {}
         self._competitions: dict[tuple[str, str], str] = {}
@@ -142,7 +144,7 @@ class _Reader:
 
     def _competition(self, name: str, country: str) -> str:
         if (name, country) not in self._competitions:
-            is_national = "tournament" in self._table.keys and "neutral" in self._places
+            is_national = self._history.has_extra_time
             found = self._registry.competition_named(name, "" if is_national else country, is_national)
             self._competitions[name, country] = found or self._given
         return self._competitions[name, country]

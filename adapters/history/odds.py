@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -77,11 +78,13 @@ def number(cell: str) -> float | None:
         return None
 
 
+@lru_cache(maxsize=8192)  # a file spells the same few thousand prices again and again
 def _price(cell: str) -> float | None:
     price = number(cell)
     return price if price and 1 < price <= _MAX_PRICE else None
 
 
+@lru_cache(maxsize=1024)
 def _line(cell: str) -> float | None:
     line = number(cell)
     return line + 0.0 if line is not None and abs(line) <= MAX_LINE and not line % 0.25 else None
@@ -131,10 +134,8 @@ class OddsLayout:
     def junk(self, cells: Sequence[str]) -> list[int]:
         """The places of cells that are neither empty nor a price or a line."""
         bad = [place for place in self._lines if cells[place].strip() and _line(cells[place]) is None]
-        with contextlib.suppress(ValueError):
-            prices = list(map(float, filter(None, self._cells(cells))))
-            if not prices or (min(prices) > 1 and sum(prices) <= _MAX_PRICE):
-                return bad
+        if all(map(_price, filter(None, self._cells(cells)))):
+            return bad
         return bad + [place for place in self._prices if cells[place].strip() and not _price(cells[place])]
 
 
@@ -151,7 +152,7 @@ class Odds(NamedTuple):
     def of(self, book: str, market: Market) -> Priced | None:
         if not (columns := self.books.get(market, {}).get(book)):
             return self._best_of_all(market) if book == BEST else None
-        prices = tuple([price for place in columns.prices if (price := _price(self.cells[place]))])
+        prices = tuple(filter(None, map(_price, map(self.cells.__getitem__, columns.prices))))
         line = 2.5 if market == Market.TOTAL else None
         if columns.line is not None and (line := _line(self.cells[columns.line])) is None:
             return None

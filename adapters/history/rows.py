@@ -42,6 +42,8 @@ class History:
     path: Path
     rows: list[Row] = field(default_factory=list)
     junk: list[str] = field(default_factory=list)  # each cell that is left out, with its place
+    lacks_goals: bool = False
+    has_extra_time: bool = False  # in its scores
 
     def results(self, with_prices: bool = False) -> list[Played]:
         return [row.played(with_prices) for row in self.rows if row.score]
@@ -54,6 +56,8 @@ class History:
         notes = (
             [f"{self.path}: rows with no result: {self.unplayed}"] if of_unplayed and self.unplayed else []
         )
+        if notes and self.lacks_goals:
+            notes[0] += "; it has no columns called home_goals and away_goals, nor one called score"
         if self.junk:
             notes.append(f"{self.path}: junk cells left out: {len(self.junk)} ({'; '.join(self.junk[:3])})")
         return notes

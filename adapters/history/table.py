@@ -75,7 +75,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
         content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
         for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.total_height * sheet.total_width > _MAX_CELLS:
                 raise InputError(f"{path}, sheet {name}: over the limit of {_MAX_CELLS:,} cells")
             yield name, [list(map(str, row)) for row in sheet.to_python(skip_empty_area=False)]
@@ -90,7 +90,10 @@ def is_day_first(texts: Iterable[str], football_data: bool) -> bool:
         return day_first
     if day_first:
         raise InputError("some dates put the day first and some the month; write them as YYYY-MM-DD")
-    if football_data or all(int(parts[1]) == int(parts[2]) for parts in found):
+    # That site pads its days and months, and a spreadsheet that has turned them round does not.
+    if (football_data and all(len(parts[1] + parts[2]) == 4 for parts in found)) or all(
+        int(parts[1]) == int(parts[2]) for parts in found
+    ):
         return True
     raise InputError(f"dates such as {found[0][0]} could put the day or the month first; write YYYY-MM-DD")
 

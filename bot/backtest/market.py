@@ -45,14 +45,16 @@ class Fixture:
     def ends_at(self) -> datetime:
         return kickoff(self.row) + _MATCH_LENGTH
 
-    def early(self, now: datetime, books: Sequence[str], references: Collection[Priced]) -> list[EngineEvent]:
+    def early(
+        self, now: datetime, books: Sequence[str], references: Collection[Priced], min_matches: float
+    ) -> list[EngineEvent]:
         """All that a bet may see."""
         odds = self.row.odds(closing=False)
         offered = [priced for book in books for market in Market if (priced := odds.of(book, market))]
         if not offered:
             return []
         events: list[EngineEvent] = [self._snapshot(now, Phase.SCHEDULED)]
-        if self.outlook:
+        if self.outlook and self.outlook.matches >= min_matches:  # as in the daemon
             events.append(Forecast(now, self.match, self.outlook.rates, self.outlook.error))
         return events + [self._quote(now, priced, priced.book) for priced in (*references, *offered)]
 
@@ -83,6 +85,6 @@ def match_id(row: Row) -> str:
 
 
 OPTIMISTIC = (
-    f"The book called {BEST} is the highest price anywhere. That is optimistic: it takes an account everywhere, "
-    "some of those prices were errors, and winners are soon limited."
+    f"The book called {BEST} is the highest price anywhere. That is optimistic: "
+    "it takes an account everywhere, some of those prices were errors, and winners are soon limited."
 )

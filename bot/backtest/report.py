@@ -9,8 +9,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from adapters.history.odds import BEST
-from bot.backtest.market import OPTIMISTIC, Fixture
+from bot.backtest.market import Fixture
 from bot.backtest.run import FLAT, Backtest
 from bot.backtest.scores import Forecasts, score_forecasts
 from bot.engine.account import Account
@@ -105,9 +104,6 @@ def backtest_report(test: Backtest, fixtures: Sequence[Fixture], model: str, war
         "book": lambda row: row.book,
         "odds": lambda row: _band(row.price),
     }
-    notes = [OPTIMISTIC] if BEST in test.books else []
-    if not test.events:
-        notes = [f"No match has early prices at {', '.join(test.books)}, so there are no bets."]
     return BacktestReport(
         main.signals,
         main.summary,
@@ -119,5 +115,5 @@ def backtest_report(test: Backtest, fixtures: Sequence[Fixture], model: str, war
         score_forecasts(fixtures, test.main.settings.strategy),
         {name: _groups(flat, key) for name, key in keys.items()},
         {label: _staking(account, start) for label, account in test.accounts.items()},
-        notes,
+        test.notes(),
     )

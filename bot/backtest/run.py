@@ -6,15 +6,17 @@ from datetime import date, datetime
 
 from msgspec import structs
 
+from adapters.history.odds import BEST, NO_ODDS
 from adapters.history.rows import History, Row
-from bot.backtest.market import Fixture, engine_settings, match_id
-from bot.backtest.timing import price_day
+from bot.backtest.market import OPTIMISTIC, Fixture, engine_settings, match_id
+from bot.backtest.timing import fitted_on
 from bot.engine.account import Account
 from bot.engine.core import Engine
 from bot.engine.events import EngineEvent
-from bot.engine.settings import EngineSettings
+from bot.settings import Settings
 from bot.wiring import load_strategy
-from quarterball.ratings import Rater
+from quarterball.proposals import Reason
+from quarterball.ratings import Model, Rater
 from risk.ledger import Ledger
 from risk.staking import FlatStaker
 
@@ -22,10 +24,15 @@ KELLY_FRACTIONS = {"quarter Kelly": 0.25, "half Kelly": 0.5, "full Kelly": 1.0}
 FLAT = "flat"
 
 
+def _price_columns(history: History) -> tuple[int, int]:
+    layout = history.rows[0].layout if history.rows else NO_ODDS
+    return len(layout.early), len(layout.closing)
+
+
 def chosen_rows(histories: Iterable[History], rater: Rater, start: date) -> list[Row]:
     """Each match once, by day. Of several files' rows for it, the one with the most prices is kept."""
     rows: dict[tuple[frozenset[str], int], Row] = {}
-    for history in sorted(histories, key=lambda h: not (h.rows and h.rows[0].layout.early)):
+    for history in sorted(histories, key=_price_columns, reverse=True):
         added = {}
         for row in (row for row in history.rows if row.day >= start):
             teams = frozenset(rater.results.name(team, row.competition) for team in (row.home, row.away))
@@ -37,22 +44,24 @@ def chosen_rows(histories: Iterable[History], rater: Rater, start: date) -> list
     return sorted(rows.values(), key=lambda row: (row.day, row.competition, row.home))
 
 
-def forecast(rows: Iterable[Row], rater: Rater) -> Iterator[Fixture]:
+def forecast(rows: Iterable[Row], rater: Rater, model: Model) -> Iterator[Fixture]:
     for row in rows:
-        outlook = rater.outlook(row.competition, row.day, row.home, row.away, row.neutral, price_day(row.day))
+        outlook = rater.outlook(
+            row.competition, row.day, row.home, row.away, row.neutral, fitted_on(row.day, model)
+        )
         yield Fixture(match_id(row), row, outlook)
 
 
 class Backtest:
     """The daemon's engine runs the main account. The others stake the same edges in other ways."""
 
-    def __init__(self, settings: EngineSettings, books: Sequence[str], warn: Callable[[str], None]) -> None:
+    def __init__(self, chosen: Settings, books: Sequence[str], warn: Callable[[str], None]) -> None:
         def on_error(place: str, error: Exception) -> None:
             warn(f"{place}: {type(error).__name__}: {error}")
 
         self.books, self.events = books, 0
         self.references: Counter[str] = Counter()  # early ones, by markets priced
-        settings = engine_settings(settings, books)
+        settings, self._min_matches = engine_settings(chosen.engine, books), chosen.ratings.min_matches
         self.engine = Engine(settings, load_strategy(settings.strategy.name), Ledger(), on_error)
         self.main = Account(settings, Ledger())  # a whole copy, since the engine forgets old matches
         self.main.refusals = self.engine.refusals
@@ -88,6 +97,14 @@ class Backtest:
                 self._bet(now, fixture)
             on_priced(len(priced))
 
+    def notes(self) -> list[str]:
+        if not self.events:
+            return [f"No match has early prices at {', '.join(self.books)}, so there are no bets."]
+        notes = [OPTIMISTIC] if BEST in self.books else []
+        if Reason.UNKNOWN_FEE in self.engine.refusals:
+            notes.append("An exchange is not bet at until it has a fee: set yours under [books.betfair].")
+        return notes
+
     def _handle(self, events: Sequence[EngineEvent]) -> None:
         self.events += len(events)
         for entry in self.engine.handle(*events) if events else ():
@@ -95,9 +112,9 @@ class Backtest:
 
     def _bet(self, now: datetime, fixture: Fixture) -> None:
         references = fixture.references(self.books)
-        if not (events := fixture.early(now, self.books, references)):
+        if not (events := fixture.early(now, self.books, references, self._min_matches)):
             return
-        self.references.update(reference.book for reference in references)
+        self.references.update([reference.book for reference in references])
         self._handle(events)
         for desk, offer, candidates in self.engine.found:
             for account in self._others:

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from adapters.history.rows import Row
+from quarterball.ratings import Model
 
 _UK = ZoneInfo("Europe/London")
 _TUESDAY, _FRIDAY = 1, 4
@@ -19,6 +20,11 @@ def price_day(day: date) -> date:
     Ratings stop before that day too, or they would know what the prices could not.
     """
     return day - timedelta(min((day.weekday() - collected) % 7 for collected in (_TUESDAY, _FRIDAY)))
+
+
+def fitted_on(day: date, model: Model) -> date:
+    """The blend follows each round's closing prices. The plain fits move slowly, and are refitted weekly."""
+    return price_day(day) if model == Model.BLEND else day - timedelta((day.weekday() - _TUESDAY) % 7)
 
 
 def priced_at(row: Row) -> datetime:

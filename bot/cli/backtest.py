@@ -70,14 +70,16 @@ def backtest(
     start = start or min(days) + min(_TRAINING, (max(days) - min(days)) / 2)
     if not (rows := chosen_rows(histories, rater, start)):
         raise InputError(f"there is no match from {start} on; the last result is of {max(days)}")
-    test = Backtest(settings.engine, books_in(histories, bet_at, settings), warnings)
+    test = Backtest(settings, books_in(histories, bet_at, settings), warnings)
     with progress("Backtest", 2 * len(rows)) as advance:
         fixtures = []
-        for fixture in forecast(rows, rater):
+        for fixture in forecast(rows, rater, settings.ratings.model):
             fixtures.append(fixture)
             advance(1)
         test.run(fixtures, advance)
     report = backtest_report(test, fixtures, settings.ratings.model, warnings.close())
+    if any(change.since <= report.end and change.until >= start for change in settings.ratings.adjustments):
+        report.notes.append("ratings.adjustments apply. Any written after its first day knows the future.")
     if forecasts:
         _write_forecasts(forecasts, fixtures)
     if html:

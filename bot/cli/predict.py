@@ -7,9 +7,8 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from adapters.history.odds import BEST
 from adapters.history.rows import History, Row
-from bot.backtest.market import OPTIMISTIC, Fixture, match_id
+from bot.backtest.market import Fixture, match_id
 from bot.backtest.run import Backtest
 from bot.cli.markets import every_market, print_markets
 from bot.cli.output import Config, Json, StoreAddress, StrategyName, print_json, print_table, warn
@@ -61,6 +60,8 @@ def predict(
     rater, registry = chosen_rater(settings, history or (), store, warn), settings.known()
     slug = registry.competition_named(competition or "")
     if len(fixture) == 1:
+        if day or neutral:
+            raise InputError("--date and --neutral are for one fixture; a file has columns for them")
         listed = load_history(Path(fixture[0]), registry, slug)
         for note in listed.notes(of_unplayed=False):
             warn(note)
@@ -81,12 +82,12 @@ def predict(
         for row in rows
     ]
     _warn_of_gaps(fixtures, rater)
-    test = Backtest(settings.engine, books_in([listed], bet_at, settings), warn)
+    test = Backtest(settings, books_in([listed], bet_at, settings), warn)
     test.run(fixtures, settle=False)
     bets = [entry for entry in test.main.entries if isinstance(entry, Signal)]
     priced = [_priced(one) for one in fixtures if one.outlook]
     if json:
-        print_json({"fixtures": priced, "bets": bets})
+        print_json({"fixtures": priced, "bets": bets, "notes": test.notes() if test.events else []})
         return
     if len(fixture) == 2:
         _print_one(priced[0], settings)
@@ -94,7 +95,7 @@ def predict(
         _print_many(priced, settings)
     if test.events:
         _print_bets(bets, settings)
-        print(OPTIMISTIC if BEST in test.books else "", "Prices in a file may be gone by now.")
+        print(*test.notes(), "Prices in a file may be gone by now.", sep="\n")
 
 
 def _known_team(rater: Rater, name: str, competition: str, day: date) -> tuple[str, str]:

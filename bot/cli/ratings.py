@@ -110,9 +110,7 @@ def leagues(
         "Linked",
     )
     print_table("Leagues, each over its last year", columns, map(_league, rows))
-    print(
-        "Intervals are 95%. Home advantage, rho and strength are fitted. Strength compares only linked leagues."
-    )
+    print("Intervals are 95%. Home advantage, rho and strength are fitted; strength needs leagues linked.")
 
 
 def _league(row: LeagueRow) -> list[object]:

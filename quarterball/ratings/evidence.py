@@ -7,6 +7,7 @@ goals, and the weight on 0-0, 0-1, 1-0 and 1-1.
 from collections.abc import Sequence
 from enum import StrEnum
 from importlib.resources import files
+from operator import attrgetter
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -66,7 +67,8 @@ class Source(NamedTuple):
 def _goals(matches: Sequence[Played]) -> Floats:
     sums = np.zeros((len(matches), 7))
     sums[:, 0] = 1
-    sums[:, 1], sums[:, 2] = [m.home_goals for m in matches], [m.away_goals for m in matches]
+    for column, name in enumerate(("home_goals", "away_goals"), 1):
+        sums[:, column] = np.fromiter(map(attrgetter(name), matches), int, len(matches))
     (low,) = np.nonzero((sums[:, 1] < 2) & (sums[:, 2] < 2))
     sums[low, (3 + 2 * sums[low, 1] + sums[low, 2]).astype(int)] = 1
     return sums

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
-from operator import itemgetter
+from itertools import chain
+from operator import attrgetter, itemgetter
 
 import numpy as np
 
@@ -15,14 +16,14 @@ from quarterball.results import Played, country, tier
 
 MAX_TEAMS = 2000  # linked in one fit, which holds a matrix of teams by teams
 _DIVISION_GAP = 0.25  # a loose prior, in log attack and defence; promoted and relegated sides correct it
+_COMPETITION = attrgetter("competition")
 _MEMORY = 7.0  # a match is left out once its weight has fallen by e to this power
 
 
-def _numbered(values: Iterable[str]) -> tuple[list[str], Ints]:
+def _numbered(values: Sequence[str]) -> tuple[list[str], Ints]:
     """In order of first appearance, so that a later match changes no earlier number."""
-    numbers: dict[str, int] = {}
-    places = np.array([numbers.setdefault(value, len(numbers)) for value in values])
-    return list(numbers), places
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return list(numbers), np.fromiter(map(numbers.__getitem__, values), np.intp, len(values))
 
 
 class _Pool:
@@ -30,12 +31,12 @@ class _Pool:
 
     def __init__(self, matches: Sequence[Played], settings: FitSettings, blend: Blend) -> None:
         self._settings = settings
-        self.days = np.array([match.day.toordinal() for match in matches])
-        self._teams, sides = _numbered(team for match in matches for team in match[1:3])
+        self.days = np.fromiter(map(date.toordinal, map(itemgetter(0), matches)), int, len(matches))
+        self._teams, sides = _numbered(list(chain.from_iterable(map(itemgetter(1, 2), matches))))
         self._sides = sides.reshape(-1, 2)
-        self.competitions, self._competition = _numbered(match.competition for match in matches)
+        self.competitions, self._competition = _numbered(list(map(_COMPETITION, matches)))
         self._tiers = np.array([tier(name) or 0 for name in self.competitions])
-        self._neutral = np.array([match.neutral for match in matches])
+        self._neutral = np.fromiter(map(attrgetter("neutral"), matches), bool, len(matches))
         self._evidence = Evidence(matches, settings.model)
         self.weigh(blend)
 
@@ -120,29 +121,35 @@ def _compact(numbers: Ints) -> tuple[Ints, Ints]:
     return np.flatnonzero(used), (np.cumsum(used) - 1)[numbers]
 
 
+def _linked(matches: list[Played]) -> list[list[Played]]:
+    nations = {competition: country(competition) for competition in set(map(_COMPETITION, matches))}
+    roots = {nation: nation for nation in nations.values()}
+    if len(roots) == 1:
+        return [matches]
+
+    def root(nation: str) -> str:
+        while roots[nation] != nation:
+            nation = roots[nation]
+        return nation
+
+    nation_of: dict[str, str] = {}
+    for team, competition in {(team, match.competition) for match in matches for team in match[1:3]}:
+        roots[root(nations[competition])] = root(nation_of.setdefault(team, nations[competition]))
+    pool_of, grouped = (
+        {competition: root(nation) for competition, nation in nations.items()},
+        defaultdict(list),
+    )
+    for match in matches:
+        grouped[pool_of[match.competition]].append(match)
+    return list(grouped.values())
+
+
 class Fitter:
     def __init__(
         self, results: Iterable[Played], settings: FitSettings | None = None, blend: Blend = BLEND
     ) -> None:
-        matches = sorted(results, key=itemgetter(0, 1, 2))
-        roots: dict[str, str] = {}
-
-        def root(nation: str) -> str:
-            while roots.setdefault(nation, nation) != nation:
-                nation = roots[nation]
-            return nation
-
-        nation_of: dict[str, str] = {}
-        for team, competition in {(team, m.competition): None for m in matches for team in m[1:3]}:
-            nation = country(competition)
-            roots[root(nation)] = root(nation_of.setdefault(team, nation))
-        pool_of = {
-            competition: root(country(competition)) for competition in {m.competition for m in matches}
-        }
-        grouped = defaultdict(list)
-        for match in matches:
-            grouped[pool_of[match.competition]].append(match)
-        self._pools = [_Pool(own, settings or FitSettings(), blend) for own in grouped.values()]
+        matches = sorted(results, key=itemgetter(0))
+        self._pools = [_Pool(own, settings or FitSettings(), blend) for own in _linked(matches)]
         self.last_day = matches[-1].day if matches else None
 
     def weigh(self, blend: Blend) -> None:

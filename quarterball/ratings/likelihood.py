@@ -93,7 +93,7 @@ def maximise(pairings: Pairings, home_league: Ints, strength: Floats, shrinkage:
         values += step / max(1.0, np.abs(step).max())
         rho_step = np.clip(rho + rho_gradient / rho_curvature, -_MAX_RHO, _MAX_RHO) - rho
         rho += rho_step
-        if step.dot(gradient) + rho_step.dot(rho_step * rho_curvature) < 1e-7 * max(matches.sum() / 1000, 1):
+        if step.dot(gradient) + rho_step.dot(rho_step * rho_curvature) < 1e-3:
             break
     variance = (1 / curvature.diagonal()[: 2 * size]).reshape(2, size).mean(axis=0)
     attack, defence, *rest = np.split(values, [size, 2 * size, 2 * size + leagues])

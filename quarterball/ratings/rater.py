@@ -26,8 +26,8 @@ class Adjustment(Struct, frozen=True, forbid_unknown_fields=True):
     """What the model cannot know. It ends on a date, because closing prices soon teach it the same thing."""
 
     team: str
+    since: date
     until: date
-    since: date = date.min
     attack: _Factor = 1.0
     defence: _Factor = 1.0  # above 1 concedes more
     at_home_only: bool = False
@@ -89,7 +89,10 @@ class Rater:
         table = next((t for t in tables if all(name in t.teams for name in names)), None) or next(
             (t for t in tables if competition in t.leagues), None
         )
-        if table is None:
+        # A side that is rated in a table of its own is no newcomer, and nothing compares the two.
+        if table is None or any(
+            other.is_current(name) for other in tables if other is not table for name in names
+        ):
             return None
         league = table.league(competition, *names)
         host, guest = (

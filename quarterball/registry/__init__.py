@@ -95,12 +95,15 @@ class Registry:
     def competition_named(self, name: str, country: str = "", is_national: bool = False) -> str:
         """The slug for what a results file calls a competition; one that is not known gets one made up."""
         name = re.sub(r"\s+\d{4}([/-]\d+)?$", "", name.strip())
-        for text in (f"{country} {name}", country) if country else (name,):
-            if slug := self._called.get(team_key(text)):
-                return slug
+        if slug := self._called.get(team_key(f"{country} {name}")):
+            return slug
+        slug = self._called.get(team_key(name))
+        if slug and team_key(country) in map(team_key, self.competitions[slug].teams):
+            return slug
         if is_national:
             return NATIONAL
-        return f"{team_key(country)}.{team_key(name)}"[:100] if name else ""
+        # Its words stay apart, so that one such as Women can still be seen.
+        return f"{team_key(country)}.{'_'.join(map(team_key, name.split()))}"[:100] if name else ""
 
     @cached_property
     def _called(self) -> dict[str, str]:
@@ -113,7 +116,8 @@ class Registry:
 
     def worldwide(self, name: str, competition: str) -> tuple[str, str]:
         """A team's identity with its country, since a Santos plays in both Brazil and Mexico."""
-        if not (nation := competition.partition(".")[0]):  # the file does not say where it is from
+        nation = competition.partition(".")[0]
+        if not (nation or squad(competition)):  # the file does not say where it is from
             competition = ANYWHERE
         team, tables = self.team(name, competition), self._tables(competition)
         own = [table for table in tables if team in known_teams()[table] or len(tables) == 1]

@@ -28,6 +28,7 @@ def read(tmp_path):
         "03.08.2024;Ash;Elm;2,0;1\r\n;;;;\r\n17.08.2024; Elm ;Ash;0;0\r\n",
         HEADER.replace(",", "\t") + "8/3/24\tAsh\tElm\t2\t1\n8/17/24\tElm\tAsh\t0\t0\n",
         HEADER + '"Aug 3, 2024",Ash,Elm,2,1\n' + HEADER + "17 August 2024,Elm,Ash,0,0\nTotal,,,2,1\n",
+        "Date,Team 1,FT,HT,Team 2\n2024-08-03,Ash,2-1,1-0,Elm\n2024-08-17,Elm,0-0,0-0,Ash\n",
         "Date|Home|Away|Score\n2024-08-03|Ash|Elm|2-1\n2024-08-17|Elm|Ash|0 : 0\n",
     ],
 )
@@ -71,6 +72,26 @@ def test_what_cannot_be_read_is_named(read, rows, message):
 def test_awkward_old_season_files_load(shared):
     old = sorted((shared / "data/football-data/old").rglob("*.csv"))
     assert [len(read_history(path).results()) for path in old] == [306, 240, 306, 380, 462]
+
+
+def test_a_football_data_file_saved_with_american_dates_is_not_guessed_at(read):
+    with pytest.raises(InputError, match="day or the month"):
+        read("Div,Date,HomeTeam,AwayTeam\nE0,4/10/2026,Ash,Elm")
+
+
+def test_a_womens_league_joins_no_mens(read):
+    rows = ["England,Premier League", ",Women's Super League", "Brazil,Serie D", "Brazil,Serie A"]
+    history = read(
+        "country,league," + HEADER + "".join(f"{row},2024-08-03,Arsenal,Chelsea,1,0\n" for row in rows)
+    )
+    results = Results()
+    results.add(history.results())
+    assert [match.competition for match in results.all()] == [
+        "eng.1",
+        ".womens_super_league",
+        "brazil.serie_d",
+        "bra.1",
+    ]
 
 
 def test_every_football_data_file_loads(shared):

@@ -214,6 +214,17 @@ def test_a_fixtures_file_gives_prices_and_value_bets(shared):
     assert all(bet["edge"] >= 0.02 and bet["book"] == "best" for bet in done["bets"])
 
 
+def test_a_side_that_is_unknown_or_unlinked_gets_no_bet_from_the_ratings(shared, seasons, tmp_path):
+    header = "Div,Date,Home,Away,home_odds,draw_odds,away_odds"
+    (tmp_path / "f.csv").write_text(f"{header}\nE0,2025-05-30,Liverpol,Southampton,2.2,3.9,3.1")
+    assert run_json("predict", tmp_path / "f.csv", "--history", *seasons, "--strategy", "model")["bets"] == []
+    spain = shared / "data/football-data/2425/SP1.csv"
+    assert (
+        "no results link"
+        in run("predict", "Real Madrid", "Arsenal", "--history", *seasons, spain, code=1).stderr
+    )
+
+
 def test_ratings_say_who_runs_above_their_xg(shared, seasons):
     teams = run_json(
         "ratings", seasons[1], shared / "data/understat/league/EPL/2024.json.gz", "--as-of", "2025-02-01"

@@ -176,9 +176,9 @@ def test_a_promoted_side_starts_near_its_first_closing_price_and_less_sure(share
 
 def test_an_adjustment_holds_for_its_days_its_ground_and_its_opponent():
     thin_air = Adjustment(
-        "a", DAY + timedelta(20), DAY + timedelta(15), attack=1.2, at_home_only=True, against="B"
+        "a", DAY + timedelta(15), DAY + timedelta(20), attack=1.2, at_home_only=True, against="B"
     )
-    plain, adjusted = rater(season("ABC")), rater(season("ABC"), thin_air, Adjustment("Typo", DAY))
+    plain, adjusted = rater(season("ABC")), rater(season("ABC"), thin_air, Adjustment("Typo", DAY, DAY))
 
     def lift(days, home, away):
         before, after = (

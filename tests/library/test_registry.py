@@ -29,7 +29,7 @@ ESPN_LEAGUES = {
     "3927": "ger.2",
     "3931": "ita.2",
 }
-COVERED = {slug for slug, competition in known_competitions().items() if competition.teams}
+COVERED = {slug for slug, competition in known_competitions().items() if set(competition.teams) - {"Europe"}}
 PLACEHOLDER = re.compile(r"(Winner|Loser|2nd Place)$|^Third Place Group")
 
 
