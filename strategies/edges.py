@@ -40,7 +40,7 @@ def find_edges(
             if not edge >= min_edge:
                 refusal = Reason.EDGE_IN_DOUBT
                 continue
-        min_price = min(math.ceil(100 * fee.quoted(chance.price_for(min_edge))) / 100, price)
+        min_price = min(math.ceil(100 * fee.quoted(chance.price_for(min_edge)) - 0.01) / 100, price)
         size = quote.sizes[place] if quote.sizes else None
         found.append(
             Candidate(

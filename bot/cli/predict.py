@@ -65,7 +65,9 @@ def predict(
         listed = load_history(Path(fixture[0]), registry, slug)
         for note in listed.notes(of_unplayed=False):
             warn(note)
-        rows = [row for row in listed.rows if not row.score] or listed.rows
+        if not (rows := [row for row in listed.rows if not row.score] or listed.rows):
+            raise InputError(f"{fixture[0]}: it lists no fixture")
+        outlooks = [rater.outlook(r.competition, r.day, r.home, r.away, r.neutral, r.day) for r in rows]
     else:
         day = day or datetime.now(UTC).date()
         home, away = (_known_team(rater, name, slug, day) for name in fixture)
@@ -73,14 +75,8 @@ def predict(
             raise InputError("a match needs two teams")
         rows = [Row(slug or home[1], day, home[0], away[0], None, neutral)]
         listed = History(Path(), rows)
-    fixtures = [
-        Fixture(
-            match_id(row),
-            row,
-            rater.outlook(row.competition, row.day, row.home, row.away, row.neutral, row.day),
-        )
-        for row in rows
-    ]
+        outlooks = [rater.between(rows[0].competition, day, [home[0], away[0]], neutral, day)]
+    fixtures = [Fixture(match_id(row), row, outlook) for row, outlook in zip(rows, outlooks, strict=True)]
     _warn_of_gaps(fixtures, rater)
     test = Backtest(settings, books_in([listed], bet_at, settings), warn)
     test.run(fixtures, settle=False)

@@ -83,8 +83,14 @@ class Rater:
     def outlook(
         self, competition: str, day: date, home: str, away: str, neutral: bool, as_of: date | None
     ) -> Outlook | None:
-        """From the matches before `as_of`. None where no table has the competition or both teams."""
+        """From the matches before `as_of`, for teams as the competition's sources spell them."""
         names = [self.results.name(team, competition) for team in (home, away)]
+        return self.between(competition, day, names, neutral, as_of)
+
+    def between(
+        self, competition: str, day: date, names: list[str], neutral: bool, as_of: date | None
+    ) -> Outlook | None:
+        """For teams by their names in the tables. None where no table has the competition or both teams."""
         tables = self.tables(as_of)
         table = next((t for t in tables if all(name in t.teams for name in names)), None) or next(
             (t for t in tables if competition in t.leagues), None
