@@ -55,6 +55,16 @@ def noting(report: Callable[[str], None], place: object) -> Iterator[None]:
         report(str(error) if str(error).startswith(str(place)) else f"{place}: {error}")
 
 
+def decode_each(
+    raws: Iterable[msgspec.Raw], decoder: msgspec.json.Decoder[_T], what: str, report: Callable[[str], None]
+) -> list[_T]:
+    items = []
+    for number, raw in enumerate(raws, 1):
+        with noting(report, f"{what} {number}"):
+            items.append(decoder.decode(raw))
+    return items
+
+
 @dataclass
 class Conversion:
     """Some saved responses, on their way to being events."""

@@ -23,6 +23,10 @@ summaries = sorted((SHARED / "feeds/espn/summaries").rglob("*.gz"))
 seasons = sorted((SHARED / "data/football-data").glob("[12]*/E[01].csv"))
 jobs = {
     "`price`": ["price", "--rates", "1.6", "1.1"],
+    "`predict`, from 1 season file": ["predict", "Arsenal", "Chelsea", "--history", seasons[0]],
+    f"`predict`, from {len(seasons)} season files": ["predict", "Arsenal", "Chelsea", "--history", *seasons],
+    "`backtest`, 1 season file": ["backtest", seasons[0]],
+    f"`backtest`, {len(seasons)} season files": ["backtest", *seasons],
     "`ratings`, 1 season file": ["ratings", seasons[0]],
     f"`ratings`, {len(seasons)} season files": ["ratings", *seasons],
     "`convert espn`, 150 summaries": ["convert", "espn", *summaries[::10][:150]],

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, timedelta
 
 from bot.engine.events import Forecast
-from bot.history import JournalResults, own_histories, played_in, rater_of
+from bot.history import JournalResults, Warn, own_histories, played_in, rater_of
 from bot.settings import Settings
 from quarterball.events import PLAYING, Phase, Snapshot
 from quarterball.journal import Entry
@@ -17,12 +17,13 @@ _ZONE_MARGIN = timedelta(hours=12)
 class Forecaster:
     """It refits when asked, so that a replay always gives the same forecasts."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, warn: Warn = lambda _: None) -> None:
         self._settings = settings
-        self._files = played_in(own_histories(settings), settings)
+        self._files = played_in(own_histories(settings, warn), settings)
         self._journal = JournalResults()
         self._rater: Rater | None = None
         self._is_outdated = True
+        self._asked: dict[str, object] = {}
         self._told: dict[str, Outlook] = {}
 
     def learn(self, entries: Iterable[Entry]) -> None:
@@ -35,12 +36,16 @@ class Forecaster:
     def _forecast(self, event: Snapshot) -> Forecast | None:
         if event.phase not in (Phase.SCHEDULED, *PLAYING):
             self._told.pop(event.match, None)
+            self._asked.pop(event.match, None)
             return None
         if event.phase in PLAYING and event.match in self._told:
             return None
         kickoff = event.kickoff.astimezone(UTC)
         rater, as_of = self._current((kickoff - _ZONE_MARGIN).date())
         fixture = event.competition, kickoff.date(), event.home, event.away, bool(event.neutral)
+        if self._asked.get(event.match) == (question := (rater, fixture, as_of)):
+            return None
+        self._asked[event.match] = question
         outlook = rater.outlook(*fixture, as_of) if rater else None
         if (
             not outlook

@@ -28,20 +28,21 @@ def load_history(path: Path, registry: Registry, competition: str = "") -> Histo
     return from_snapshots(path, (event for event in events if isinstance(event, Snapshot)))
 
 
-def named_histories(paths: Iterable[Path], registry: Registry, warn: Warn) -> list[History]:
-    histories = [load_history(path, registry) for path in find_histories(paths)]
+def named_histories(
+    paths: Iterable[Path], registry: Registry, warn: Warn, competition: str = ""
+) -> list[History]:
+    histories = [load_history(path, registry, competition) for path in find_histories(paths)]
     for note in (note for history in histories for note in history.notes()):
         warn(note)
     return histories
 
 
-def own_histories(settings: Settings) -> list[History]:
+def own_histories(settings: Settings, warn: Warn) -> list[History]:
     """Those of `ratings.files`."""
-    registry = settings.known()
     return [
-        load_history(path, registry, competition)
+        history
         for competition, names in settings.ratings.files.items()
-        for path in find_histories(map(Path, names))
+        for history in named_histories(map(Path, names), settings.known(), warn, competition)
     ]
 
 

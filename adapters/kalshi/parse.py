@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from adapters.contracts import DRAW, Contract, Cost, Count, Game, Top, handicap, side_named, total
-from adapters.parsing import noting
+from adapters.parsing import decode_each, noting
 from quarterball.events import Listing, Time
 from quarterball.markets import Market
 from quarterball.registry import Registry
@@ -68,11 +68,7 @@ _MARKET = msgspec.json.Decoder(KalshiMarket, strict=False)
 
 
 def decode_markets(raws: Iterable[Raw], report: Callable[[str], None]) -> list[KalshiMarket]:
-    markets = []
-    for number, raw in enumerate(raws, 1):
-        with noting(report, f"market {number}"):
-            markets.append(_MARKET.decode(raw))
-    return markets
+    return decode_each(raws, _MARKET, "market", report)
 
 
 def read_markets(

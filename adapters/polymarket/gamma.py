@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from adapters.contracts import DRAW, Contract, Cost, Game, Top, handicap, side_named, total
-from adapters.parsing import noting
+from adapters.parsing import decode_each, noting
 from quarterball.events import Listing, Time
 from quarterball.markets import Market
 from quarterball.registry import Registry
@@ -82,11 +82,7 @@ _STRINGS = msgspec.json.Decoder(list[str])
 
 
 def decode_events(raws: Iterable[Raw], report: Callable[[str], None]) -> list[GammaEvent]:
-    events = []
-    for number, raw in enumerate(raws, 1):
-        with noting(report, f"event {number}"):
-            events.append(_EVENT.decode(raw))
-    return events
+    return decode_each(raws, _EVENT, "event", report)
 
 
 def read_games(
@@ -97,10 +93,9 @@ def read_games(
     for event in by_slug.values():
         if not event.is_match:
             continue
-        child, markets = by_slug.get(event.slug + MORE_MARKETS), []
-        for number, raw in enumerate(event.markets + (child.markets if child else []), 1):
-            with noting(report, f"{event.slug}, market {number}"):
-                markets.append(_MARKET.decode(raw))
+        child = by_slug.get(event.slug + MORE_MARKETS)
+        raws = event.markets + (child.markets if child else [])
+        markets = decode_each(raws, _MARKET, f"{event.slug}, market", report)
         with noting(report, event.slug):
             listed = Listed(Game("polymarket", event.slug, _listing(event, markets, registry)), event, {}, {})
             for market in markets:

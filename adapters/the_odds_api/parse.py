@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from adapters.files import read_bytes
-from adapters.parsing import Conversion, Parsed, decode, noting, scheduled
+from adapters.parsing import Conversion, Parsed, decode, decode_each, noting, scheduled
 from quarterball.errors import InputError
 from quarterball.events import MAX_LINE, Event, Listing, Name, Quote, Time
 from quarterball.markets import Basis, Market
@@ -75,10 +75,10 @@ def parse(data: bytes, registry: Registry, received: datetime | None, skip: Cont
     parsed, fixtures = Parsed(listed=len(raws)), []
     for number, raw in enumerate(raws, 1):
         with noting(parsed.problems.append, f"event {number}"):
-            fixture, books = _FIXTURE.decode(raw), []
-            for place, entry in enumerate(fixture.bookmakers, 1):
-                with noting(parsed.problems.append, f"event {fixture.id}, bookmaker {place}"):
-                    books.append(_BOOKMAKER.decode(entry))
+            fixture = _FIXTURE.decode(raw)
+            books = decode_each(
+                fixture.bookmakers, _BOOKMAKER, f"event {fixture.id}, bookmaker", parsed.problems.append
+            )
             fixtures.append((fixture, books))
     if raws and not fixtures:
         raise InputError(f"not {_WHAT}: {parsed.problems[0]}")

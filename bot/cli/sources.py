@@ -57,7 +57,7 @@ def chosen_rater(settings: Settings, files: Sequence[Path], store: str | None, w
         return load_rater(settings, named_histories(files, settings.known(), warn), warn)
     journal = JournalResults()
     journal.learn(read_journal(settings, store))
-    histories = downloaded_histories(settings, warn) + own_histories(settings)
+    histories = downloaded_histories(settings, warn) + own_histories(settings, warn)
     return load_rater(settings, histories, warn, list(journal.played.values()))
 
 

@@ -18,9 +18,13 @@ from quarterball.ratings import Played, Rater
 log = structlog.get_logger()
 
 
+def _warn(note: str) -> None:
+    log.warning("history_problem", detail=note)
+
+
 class LiveForecaster(Forecaster):
     def __init__(self, settings: Settings, clock: Callable[[], datetime]) -> None:
-        super().__init__(settings)
+        super().__init__(settings, _warn)
         self._clock, self._as_of = clock, date.min
         self._downloaded: list[list[Played]] = []
 
@@ -51,9 +55,7 @@ class LiveForecaster(Forecaster):
 
     async def _load(self) -> None:
         def read() -> list[list[Played]]:
-            histories = downloaded_histories(
-                self._settings, lambda note: log.warning("history_problem", detail=note)
-            )
+            histories = downloaded_histories(self._settings, _warn)
             return played_in(histories, self._settings)
 
         self._downloaded = await asyncio.to_thread(read)

@@ -39,7 +39,7 @@ class Replay:
         self.entries: list[Entry] = []
         self._settings, self._warn = with_strategy(settings, strategy), warn
         self._strategy, self._flat, self._fresh = strategy, flat, fresh
-        self._forecaster: Forecaster | None = Forecaster(settings)
+        self._forecaster: Forecaster | None = Forecaster(settings, warn)
         self._forecaster.learn(journal)
         self._reported = Ledger.of(journal)
         self._unconfirmed: list[Entry] = []
