@@ -46,7 +46,7 @@ def _clv(report: BacktestReport) -> go.Figure:
         html.escape(name): group.clv
         for kind in ("market", "odds", "league")
         for name, group in report.flat[kind].items()
-        if group.clv.mean is not None
+        if group.clv.high is not None  # a bar with no interval would look certain
     }
     reach = [
         clv.high - clv.mean if clv.high is not None and clv.mean is not None else 0 for clv in groups.values()

@@ -44,7 +44,7 @@ class Forecasts(Struct):
     made: int
     missing: int  # with no earlier result to go on
     closing_references: dict[str, int]
-    accuracy: dict[str, Accuracy]  # ratings, early market, blend, close
+    accuracy: dict[str, Accuracy]  # ratings, early market, the two as `value` mixes them, close
     verdict: str
 
 
@@ -89,7 +89,7 @@ def score_forecasts(fixtures: Sequence[Fixture], settings: StrategySettings) -> 
         for label, own in (
             ("ratings", ratings),
             ("early market", market),
-            ("blend", blend),
+            ("mixed by value", blend),
             ("close", closed),
         ):
             known = ~np.isnan(own[:, 0] + (closed[:, 0] if closers else 0))

@@ -118,7 +118,7 @@ def test_the_model_is_shown_beside_the_market_and_said_to_be_no_better(seasons):
     for text in (
         "ratings",
         "early market",
-        "blend",
+        "mixed by value",
         "The close said",
         "ratings are worse than the closing prices",
         "Book bet365",
